@@ -1,0 +1,81 @@
+"""Scores rows against all the centres, skipping those whose margin shows that they stay put.
+
+A row's margin is a lower bound on how much farther its second centre is than its own (Hamerly).
+"""
+
+import numpy as np
+
+from kentron.assign.screen import (
+    DOWN,
+    ENTRIES,
+    NOT_FINITE,
+    SCORED,
+    UP,
+    Desk,
+    Screen,
+    lower_bound,
+    upper_bound,
+)
+from kentron.assign.sweep import look_up, pad_list, prepare_codes
+from kentron.assign.tiles import BEST, POSITION, SECOND, SUMMARY
+from kentron.kernels.jit import invoke, kernel
+from kentron.kernels.lanes import fma, lane_bits, lane_numbers, load, store, where
+from kentron.kernels.memory import append_lanes, skip, stack
+from kentron.kernels.processor import LANES
+
+
+@kernel
+def scan(screen: Screen, desk: Desk, first: int, last: int, fresh: bool) -> None:
+    """Bring the labels of rows first to last up to the panel. Fresh rows have no margins yet."""
+    panel, source = screen.panel, screen.table.source
+    facts, summary = skip(desk.tile, panel.depth * LANES), stack(np.float32, SUMMARY)
+    limits, rest, found = stack(np.float32, LANES), stack(np.float32, LANES), stack(np.int32, LANES)
+    fastest, most, next_most = 0, 0.0, 0.0
+    for j in range(0 if fresh else panel.count):
+        next_most = max(next_most, min(panel.shift[j], most))
+        if panel.shift[j] > most:
+            fastest, most = j, np.float64(panel.shift[j])
+    for start in range(first, last, screen.chunk):
+        stop, count = min(start + screen.chunk, last), 0
+        margins = screen.lower if screen.keeps_bounds else skip(desk.bounds, -start)
+        for i in range(start, stop, LANES):
+            stale = lane_numbers() < stop - i
+            if not fresh:
+                own = look_up(panel.shift, panel.count, skip(screen.labels, i))
+                loss = where(load(screen.labels, i) == fastest, own + next_most, own + most)
+                margin = fma(load(margins, i), DOWN, loss * -UP)
+                store(margins, i, margin)
+                stale = stale & ~(margin > 0)
+            count = append_lanes(desk.active, count, i, lane_bits(stale))
+        pad_list(desk.active, count)
+        codes = prepare_codes(screen, desk, start, count, fresh)
+        for done in range(0, count, LANES):
+            rows = skip(desk.active, done)
+            invoke(screen.load, 0, source, panel.frame, rows, codes, start, desk.staging, desk.tile)
+            invoke(
+                screen.score,
+                0,
+                desk.tile,
+                panel.depth,
+                panel.records,
+                0,
+                panel.count,
+                desk.scores,
+                summary,
+            )
+            upper = upper_bound(screen, facts, 0, load(summary, BEST))
+            lower = lower_bound(screen, facts, 0, load(summary, SECOND))
+            close = lane_bits((lower <= upper) & (lane_numbers() < count - done))
+            store(rest, 0, fma(lower, DOWN, upper * -UP))
+            store(found, 0, load(summary, POSITION))
+            if close:
+                store(limits, 0, upper)
+                invoke(screen.enter, screen, desk, rows, close, 0, limits, rest)
+            for lane in range(min(LANES, count - done)):
+                screen.labels[rows[lane]], margins[rows[lane]] = found[lane], rest[lane]
+            entered = desk.counters[ENTRIES]
+            if entered > desk.capacity or (entered and done + LANES >= count):
+                invoke(screen.settle, screen, desk, start, margins, 1)
+                if desk.counters[NOT_FINITE]:
+                    return
+        desk.counters[SCORED] += count * panel.count

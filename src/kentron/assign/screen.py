@@ -1,0 +1,128 @@
+"""What the screening kernels share: their data layout, and the bounds on their errors.
+
+All distances here are in the scoring frame. With `score` from a tile, a true distance lies
+within `blur` of the square root of a number within `fuzz` of `score + base`, give or take a
+relative error. Base, fuzz and blur each have a part from the row and a part from the centre.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kentron.kernels.arrays import Doubles, Floats, Ints, Longs
+from kentron.kernels.jit import helper
+from kentron.kernels.lanes import Lanes, load, maximum, minimum, sqrt, where
+from kentron.kernels.processor import LANES
+from kentron.kernels.structs import struct
+from kentron.rows.passes import Table
+from kentron.rows.source import Frame
+
+# The arithmetics, from the most precise to the fastest.
+DIFFERENCES, PRODUCTS, BYTES = range(3)
+
+# A row's or a centre's record is `depth` 32-bit words of coordinates, then these facts.
+# The last three describe 8-bit codes: a coordinate is ZERO + STEP * code, and SUM = STEP * Σ code.
+BASE, FUZZ, BLUR, STEP, ZERO, SUM = range(6)
+FACTS = 6
+
+# Centres are scored this many at a time.
+TOGETHER = 4
+
+ROUNDOFF = 2.0**-24
+UP, DOWN = 1 + 4 * ROUNDOFF, 1 - 4 * ROUNDOFF
+TINY = 2.0**-50  # covers whatever underflows
+# Bounds end at FAR, and a row beyond it gets none. A centre that could overflow float32 is scored
+# as a stand-in at 4 FAR, which is as far from every other row as bounds can tell.
+FAR = 2.0**40
+
+# What a sweep counts.
+ENTRIES, SCORED, RECHECKED, NOT_FINITE = range(4)
+
+
+@struct
+class Panel(NamedTuple):
+    """The centres, ready to be scored, in groups of consecutive positions."""
+
+    count: int
+    width: int
+    depth: int
+    frame: Frame
+    pack: int  # the Routine that fills a record
+    centers: Doubles  # in their own order and coordinates
+    order: Ints  # the centre at each position
+    records: Floats
+    group_size: int
+    groups: int
+    fuzz: Floats  # the worst in each group
+    blur: Floats
+    shift: Floats  # how far each centre last moved
+    drift: Floats  # the farthest in each group
+
+
+@struct
+class Screen(NamedTuple):
+    table: Table
+    panel: Panel
+    load: int  # Routines, for the arithmetic in use
+    score: int
+    encode: int  # 0 where rows have no codes
+    enter: int
+    settle: int
+    relative_error: float  # of a squared distance
+    chunk: int  # rows are finished this many at a time
+    labels: Ints
+    keeps_codes: bool
+    codes: Floats
+    keeps_bounds: bool
+    upper: Floats
+    lower: Floats  # group by group
+    stride: int  # from one group's bounds to the next
+
+
+@struct
+class Desk(NamedTuple):
+    """One thread's scratch space."""
+
+    tile: Floats  # LANES records, transposed: word f of row r is at f * LANES + r
+    scores: Floats
+    staging: Floats
+    batch: Doubles
+    codes: Floats
+    bounds: Floats
+    active: Ints
+    listed: Ints
+    latest: Ints  # for each row of the chunk, 1 + its last entry in the contest
+    capacity: int
+    entries: Ints
+    lows: Floats
+    counters: Longs
+
+
+def relative_error(arithmetic: int, width: int) -> float:
+    return ROUNDOFF * (32 if arithmetic == BYTES else 32 + 4 * width)
+
+
+@helper
+def lower_bound(screen: Screen, facts: Floats, group: int, score: Lanes) -> Lanes:
+    """At most the distance from each row of the tile to a centre with this score or higher."""
+    fuzz = load(facts, FUZZ * LANES) + screen.panel.fuzz[group]
+    blur = load(facts, BLUR * LANES) + screen.panel.blur[group]
+    squared = minimum(maximum(score + load(facts, BASE * LANES) - fuzz, 0), FAR * FAR)
+    return maximum(sqrt(squared * max(1 - screen.relative_error, 0.0)) - blur, 0)
+
+
+@helper
+def upper_bound(screen: Screen, facts: Floats, group: int, score: Lanes) -> Lanes:
+    fuzz = load(facts, FUZZ * LANES) + screen.panel.fuzz[group]
+    blur = load(facts, BLUR * LANES) + screen.panel.blur[group]
+    squared = score + load(facts, BASE * LANES) + fuzz
+    bound = sqrt(squared * (1 / max(1 - screen.relative_error, 0.0))) + blur
+    return where(bound < FAR, bound, np.inf)
+
+
+@helper
+def highest_score(screen: Screen, facts: Floats, group: int, distance: Lanes) -> Lanes:
+    """A centre that scores above this is farther away than `distance`."""
+    fuzz = load(facts, FUZZ * LANES) + screen.panel.fuzz[group]
+    reach = distance + load(facts, BLUR * LANES) + screen.panel.blur[group]
+    return reach * reach * (1 + screen.relative_error) + fuzz - load(facts, BASE * LANES)

@@ -1,0 +1,85 @@
+"""The result of a fit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kentron.assign.nearest import nearest_centers
+from kentron.kernels.arrays import Doubles, Ints, Longs
+from kentron.rows.dense import DenseRows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import ArrayLike
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Clustering:
+    """Centres, and the rows that they were fitted to.
+
+    Attributes:
+        centers: One float64 row for each cluster.
+        labels: Each row's nearest centre, with ties going to the lowest index.
+        inertia: The weighted sum of squared distances from the rows to their centres.
+        n_iter: The iterations of the final Lloyd run.
+        converged: Whether that run met `tol`, rather than `max_iter` or a callback ending it.
+    """
+
+    centers: Doubles
+    labels: Ints
+    inertia: float
+    n_iter: int
+    converged: bool
+    _n_threads: int | None = field(default=None)
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.centers)
+
+    @cached_property
+    def sizes(self) -> Longs:
+        """The number of rows in each cluster."""
+        return np.bincount(self.labels, minlength=self.n_clusters)
+
+    def predict(self, X: ArrayLike) -> Ints:
+        """Each row's nearest centre."""
+        return nearest_centers(rows_for(self.centers, X, None, self._n_threads), self.centers)
+
+    def distances(self, X: ArrayLike) -> Doubles:
+        """The Euclidean distance from each row to each centre."""
+        return rows_for(self.centers, X, None, self._n_threads).distances(self.centers)
+
+    def memberships(self) -> csr_array:
+        """The one-hot matrix, with a 1 in row i at column labels[i]."""
+        from scipy.sparse import csr_array
+
+        count = len(self.labels)
+        parts = np.ones(count), self.labels.copy(), np.arange(count + 1, dtype=np.int32)
+        return csr_array(parts, shape=(count, self.n_clusters))
+
+    def plot(self, X: ArrayLike, ax: Axes | None = None) -> Axes:
+        """Draw the rows by cluster. Wider data is projected onto two principal components."""
+        from kentron.views.plot import plot_clustering
+
+        return plot_clustering(self, X, ax)
+
+    def __repr__(self) -> str:
+        ending = "converged after" if self.converged else "stopped at"
+        sizes = np.array2string(self.sizes, separator=", ", threshold=12, max_line_width=200)
+        return (
+            f"<Clustering of {len(self.labels):,} x {self.centers.shape[1]:,} into "
+            f"{self.n_clusters:,}: inertia {self.inertia:.6g}, sizes {sizes}, {ending} "
+            f"{self.n_iter} iteration{'s' * (self.n_iter != 1)}>"
+        )
+
+
+def rows_for(centers: Doubles, X: Any, sample_weight: Any, n_threads: int | None) -> DenseRows:
+    rows = DenseRows(X, sample_weight, n_threads)
+    if rows.width != centers.shape[1]:
+        raise ValueError(f"X has {rows.width} columns, but the centres have {centers.shape[1]}.")
+    return rows

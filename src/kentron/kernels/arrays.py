@@ -1,0 +1,24 @@
+"""The array types that kernels take. Inside a kernel each is a bare pointer, indexed flat."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Longs = NDArray[np.int64]
+
+CACHE_LINE = 64
+
+
+def round_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple
+
+
+def aligned(count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    padded = np.zeros(count + CACHE_LINE, dtype)
+    skip = -padded.ctypes.data % CACHE_LINE // padded.itemsize
+    return padded[skip : skip + count]

@@ -1,0 +1,79 @@
+"""One thread pool for all kernels. Numba's own is unsafe with fork and with concurrent callers."""
+
+import functools
+import os
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+from kentron.kernels.arrays import round_up
+
+MAX_THREADS = 256
+# In processor cycles: a span should outweigh a thread's wake-up, yet let Ctrl-C through.
+SHORTEST_SPAN, LONGEST_SPAN = 1.2e6, 1e9
+
+# Whole tiles on every processor, and whole cache lines of labels.
+SPAN_MULTIPLE = 32
+
+Span = tuple[int, int]
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="kentron")
+
+
+@functools.cache
+def _usable_cores() -> int:
+    from joblib import cpu_count  # it reads affinity and container quotas, but is slow to import
+
+    return cpu_count()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_usable_cores.cache_clear)
+
+
+def thread_count(requested: int | None, tasks: int) -> int:
+    if tasks <= 1:
+        return 1
+    if requested is None:
+        limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+        requested = min((limit.isdecimal() and int(limit)) or MAX_THREADS, _usable_cores())
+    return min(requested, tasks, MAX_THREADS)
+
+
+def split(count: int, cycles_each: float, fewest: int = SPAN_MULTIPLE) -> list[Span]:
+    """Cut range(count) into spans of whole tiles, and of at least `fewest` where time allows.
+
+    The cuts ignore the thread count, so sums taken span by span do not depend on it.
+    """
+    cycles = count * cycles_each
+    parts = min(cycles / SHORTEST_SPAN, (cycles / SHORTEST_SPAN) ** 0.5 * 2, count / fewest)
+    if parts < 2 and cycles < LONGEST_SPAN:
+        return [(0, count)]
+    parts = max(1 << max(int(parts).bit_length() - 1, 1), cycles // LONGEST_SPAN + 1)
+    size = round_up(int(count // parts) + 1, SPAN_MULTIPLE)
+    return list(pairwise([*range(0, count, size), count]))
+
+
+def share(task: Callable[[int, int], object], tasks: int, threads: int) -> None:
+    """Call task(number, worker) once for each number. The calling thread is worker 0."""
+    numbers = iter(range(tasks))
+
+    def work(worker: int) -> None:
+        for number in numbers:
+            task(number, worker)
+
+    if threads == 1 or tasks == 1:
+        return work(0)
+    helpers = [_pool().submit(work, worker) for worker in range(1, min(threads, tasks))]
+    try:
+        work(0)
+    finally:
+        deque(numbers, maxlen=0)  # after an error or Ctrl-C, leave the helpers nothing to start
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()

@@ -1,0 +1,110 @@
+"""The one definition of the options that `fit`, `KMeans` and the command share."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+if TYPE_CHECKING:  # the command's --help reads this module, and should not wait for NumPy
+    import numpy as np
+    from numpy.typing import ArrayLike
+
+    from kentron.kernels.arrays import Doubles
+
+InitName = Literal["k-means++", "random", "partition", "box"]
+EmptyRule = Literal["relocate", "drop", "keep"]
+Auto = Literal["auto"]
+
+EXACT_UP_TO = 10_000  # rows; tol="auto" runs these to a standstill
+AUTO_TOL = 2e-4
+
+
+@dataclass(slots=True)
+class Options:
+    """docs/library.md describes each."""
+
+    init: InitName | ArrayLike = "k-means++"
+    effort: int | Auto = "auto"
+    n_init: int | Auto = 1
+    max_iter: int = 1000
+    tol: float | Auto = "auto"
+    empty: EmptyRule = "relocate"
+    random_state: int | np.random.Generator | np.random.RandomState | None = 0
+    n_threads: int | None = None
+    verbose: bool = False
+    callback: Callable[[int, Doubles, float], object] | None = None
+
+    @classmethod
+    def checked(cls, given: dict[str, Any]) -> Options:
+        for name, value in given.items():
+            if name not in _RULES:
+                close = difflib.get_close_matches(name, _RULES, n=1)
+                cure = f"Did you mean {close[0]!r}?" if close else f"Use: {', '.join(_RULES)}."
+                raise TypeError(f"Unknown option {name!r}. {cure}")
+            allows, wanted = _RULES[name]
+            if value is not DEFAULTS[name] and not allows(value):
+                raise ValueError(f"{name} must be {wanted}, not {value!r}.")
+        return cls(**given)
+
+    @property
+    def runs(self) -> int:
+        return 1 if self.n_init == "auto" else int(self.n_init)
+
+    def tolerance(self, n_rows: int) -> float:
+        if self.tol == "auto":
+            return 0.0 if n_rows <= EXACT_UP_TO else AUTO_TOL
+        return float(self.tol)
+
+    def generator(self) -> np.random.Generator:
+        import numpy as np
+
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            return np.random.default_rng(seed.randint(2**31, size=4))
+        return np.random.default_rng(seed)
+
+
+def is_whole(value: object, least: int) -> bool:
+    if type(value) is int:
+        return value >= least
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
+
+
+def _among(value: object, names: Any) -> bool:
+    return isinstance(value, str) and value in get_args(names)
+
+
+def _is_share(value: Any) -> bool:
+    return isinstance(value, int | float | Real) and 0 <= float(value) <= 1
+
+
+def _is_seed(value: object) -> bool:
+    import numpy as np
+
+    generators = np.random.Generator, np.random.RandomState
+    return value is None or is_whole(value, 0) or isinstance(value, generators)
+
+
+def _listing(names: Any) -> str:
+    return ", ".join(map(repr, get_args(names)))
+
+
+_RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "init": (
+        lambda v: _among(v, InitName) if isinstance(v, str) else not (v is None or callable(v)),
+        f"{_listing(InitName)} or an array of centres",
+    ),
+    "effort": (lambda v: _among(v, Auto) or (is_whole(v, 0) and v == 0), "0 or 'auto'"),
+    "n_init": (lambda v: is_whole(v, 1) or _among(v, Auto), "a whole number from 1, or 'auto'"),
+    "max_iter": (lambda v: is_whole(v, 1), "a whole number from 1"),
+    "tol": (lambda v: _is_share(v) or _among(v, Auto), "a share from 0 to 1, or 'auto'"),
+    "empty": (lambda v: _among(v, EmptyRule), f"one of {_listing(EmptyRule)}"),
+    "random_state": (_is_seed, "a whole number from 0, a NumPy generator, a RandomState or None"),
+    "n_threads": (lambda v: is_whole(v, 1), "a whole number from 1, or None"),
+    "verbose": (lambda v: v in (True, False) or is_whole(v, 0), "True or False"),
+    "callback": (callable, "a function of (iteration, centers, changed), or None"),
+}
+DEFAULTS: dict[str, Any] = {field.name: field.default for field in fields(Options)}

@@ -1,0 +1,1 @@
+"""Where the data lives, the checks on it, and the float64 arithmetic that reads it."""

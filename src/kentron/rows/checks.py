@@ -1,0 +1,109 @@
+"""Turns what users pass into arrays, or says what is wrong with it."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kentron.kernels.arrays import Doubles
+
+MAX_ROWS = 2**31 - 2**16  # kernels number the rows in 32 bits
+
+
+def as_matrix(data: Any, name: str = "X") -> NDArray[Any]:
+    """A 2-D array of a dtype that the kernels read. An array that already is one isn't copied."""
+    array = data if type(data) is np.ndarray else _as_array(data, name)
+    if array.ndim != 2:
+        hint = f" Reshape your data: {name}.reshape(-1, 1) makes it one column." * (array.ndim == 1)
+        problem = "has no rows" if array.shape == (0,) else f"is {array.ndim}-D, not 2-D"
+        raise ValueError(f"{name} {problem}: it needs a row for each observation.{hint}")
+    if array.size == 0:
+        missing, unit = ("rows", "sample") if len(array) == 0 else ("columns", "feature")
+        raise ValueError(
+            f"{name} has no {missing}: 0 {unit}(s) (shape={array.shape}) while a minimum of 1 is "
+            "required."
+        )
+    if len(array) > MAX_ROWS:
+        raise ValueError(f"{name} has {len(array):,} rows, and the limit is {MAX_ROWS:,}.")
+    if array.dtype.kind in "biuf" and array.itemsize <= 8:
+        return array
+    return _as_float64(array, name)
+
+
+def _as_array(data: Any, name: str) -> NDArray[Any]:
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse and sparse.issparse(data):
+        raise TypeError(f"{name} is a sparse matrix, which is not supported. Pass a dense array.")
+    if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
+        place = _place(np.unravel_index(np.argmax(data.mask), data.shape))
+        raise ValueError(f"{name} has a masked value at {place}. Fill it in or remove the row.")
+    try:
+        return np.asarray(data)
+    except ValueError:
+        widths = [np.size(np.asarray(row, object)) for row in data]
+        for row, width in enumerate(widths):
+            if width != widths[0]:
+                raise ValueError(
+                    f"{name} is ragged: row {row} has {width} values, but row 0 has {widths[0]}."
+                ) from None
+        raise
+
+
+def _as_float64(array: NDArray[Any], name: str) -> Doubles:
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
+    if array.dtype.kind in "mM" or array.dtype.names:
+        raise TypeError(f"{name} must hold real numbers, but its dtype is {array.dtype}.")
+    try:
+        with np.errstate(over="ignore"):  # infinities are named later, with their place
+            return array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        for index, value in np.ndenumerate(array):
+            try:
+                float(value)
+            except (TypeError, ValueError, OverflowError) as error:
+                kind = TypeError if isinstance(error, TypeError) else ValueError
+                raise kind(f"{name} at {_place(index)} is not a number: {error}") from None
+        raise
+
+
+def _place(index: tuple[Any, ...]) -> str:
+    return ", ".join(f"{axis} {at}" for axis, at in zip(("row", "column"), index, strict=False))
+
+
+def require_finite(array: NDArray[Any], name: str = "X") -> None:
+    """Raise for the first NaN or infinity. It is slow, so data comes here once a kernel met one."""
+    block = 2**20 * len(array) // array.size + 1
+    for first in range(0, len(array), block):
+        finite = np.isfinite(array[first : first + block])
+        if not finite.all():
+            row, *column = np.unravel_index(finite.argmin(), finite.shape)
+            index = (first + row, *column)
+            what = "NaN" if np.isnan(array[index]) else "infinity"
+            raise ValueError(f"{name} has {what} at {_place(index)}. Fill it in or remove the row.")
+
+
+def as_weights(sample_weight: Any, count: int) -> Doubles:
+    name = "sample_weight"
+    weights = _as_float64(_as_array(sample_weight, name), name)
+    if weights.ndim == 0:
+        weights = np.full(count, weights)
+    if weights.shape != (count,):
+        raise ValueError(f"{name} has shape {weights.shape}, but X has {count} rows.")
+    require_finite(weights, name)
+    if weights.min() < 0:
+        row = int(np.argmax(weights < 0))
+        raise ValueError(
+            f"{name} is negative at row {row} ({weights[row]}). Use 0 to ignore a row."
+        )
+    if weights.max() == 0:
+        raise ValueError(f"{name} is zero for every row. At least one weight must be positive.")
+    return weights
+
+
+def as_centers(data: Any, name: str) -> Doubles:
+    centers = np.ascontiguousarray(as_matrix(data, name), np.float64)
+    if not np.isfinite(centers).all():
+        require_finite(centers, name)
+    return centers

@@ -1,0 +1,185 @@
+"""Rows that lie in one array in memory."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from kentron.kernels.arrays import Doubles, Ints
+from kentron.kernels.threads import Span, share, split, thread_count
+from kentron.rows import frames, passes
+from kentron.rows.checks import as_matrix, as_weights, require_finite
+from kentron.rows.exact import RESCUE, SMALLEST
+from kentron.rows.source import Frame, source_of
+from kentron.rows.totals import EXTRA, Totals, new_ledger, tally
+
+T = TypeVar("T")
+NONE = np.empty(0)
+BLOCK = 2**16  # rows whose per-row temporaries exist at once
+
+
+class DenseRows:
+    """The user's array, never copied, and its weights.
+
+    Values are not checked here: a kernel that meets a NaN or an infinity reports it, which
+    saves a pass over the data.
+    """
+
+    def __init__(self, X: Any, sample_weight: Any = None, n_threads: int | None = None) -> None:
+        self.array = as_matrix(X)
+        self.count, self.width = self.array.shape
+        self.n_threads = n_threads
+        self.weights: Doubles | None = None
+        self.weight_exponent = 0
+        self.total_weight = float(self.count)
+        if sample_weight is not None:
+            # Scaled to at most 1, so that their sums cannot overflow.
+            self.weights = as_weights(sample_weight, self.count)
+            self.weight_exponent = math.frexp(self.weights.max())[1]
+            np.ldexp(self.weights, -self.weight_exponent, out=self.weights)
+            self.total_weight = float(self.weights.sum())
+        self.source = source_of(self.array)
+        weights = NONE if self.weights is None else self.weights
+        plain = Frame(1.0, np.zeros(self.source.pitch))
+        self.table = passes.Table(self.source, plain, self.weights is not None, weights)
+
+    def take(self, rows: Any) -> Doubles:
+        """A float64 copy of a few rows."""
+        taken = self.array[rows].astype(np.float64, order="C")
+        self.require(bool(np.isfinite(taken).all()))
+        return taken
+
+    def require(self, finite: bool) -> None:
+        if not finite:
+            require_finite(self.array)
+
+    @cached_property
+    def _sample(self) -> Doubles:
+        return self.take(frames.spread_over(self.count))
+
+    @cached_property
+    def scoring_frame(self) -> Frame:
+        return frames.scoring_frame(self._sample)
+
+    @cached_property
+    def summing_frame(self) -> Frame:
+        if self.array.itemsize < 8:  # float64 has digits and range to spare
+            return self.table.plain
+        return frames.summing_frame(self._sample, self.extent)
+
+    def new_batch(self) -> Doubles:
+        return np.empty(self.source.batch * self.source.pitch)
+
+    def map_spans(self, task: Callable[[Doubles, int, int], T], visits: int = 1) -> list[T]:
+        """task(batch, first, last) for each span of rows, on all threads."""
+        spans = split(self.count, visits * (8 + self.width / 2))
+        results: list[Any] = [None] * len(spans)
+
+        def run(number: int, _: int) -> None:
+            results[number] = task(self.new_batch(), *spans[number])
+
+        share(run, len(spans), thread_count(self.n_threads, len(spans)))
+        return results
+
+    def blocks(self, span: Span | None = None) -> Iterator[Span]:
+        first, last = span or (0, self.count)
+        return ((start, min(start + BLOCK, last)) for start in range(first, last, BLOCK))
+
+    def extent(self) -> tuple[Doubles, Doubles]:
+        """Each column's least and greatest value, over the rows that have weight."""
+
+        def task(batch: Doubles, first: int, last: int) -> tuple[Doubles, Doubles]:
+            low, high = np.full(self.width, np.inf), np.full(self.width, -np.inf)
+            passes.widen_extent(self.table, batch, first, last, low, high)
+            return low, high
+
+        lows, highs = zip(*self.map_spans(task), strict=True)
+        low, high = np.min(lows, axis=0), np.max(highs, axis=0)
+        self.require(bool(np.isfinite([low, high]).all()))
+        return low, high
+
+    def distinct(self, candidates: Iterable[Ints], wanted: int) -> Doubles:
+        """The first `wanted` different rows with weight among the candidates, or all there are."""
+        slot_bits, size = (2 * wanted).bit_length(), 0
+        slots, found = np.full(1 << slot_bits, -1, np.int32), np.empty((wanted, self.width))
+        for rows in candidates:
+            listed = self.table, self.new_batch(), rows, len(rows)
+            size = passes.collect_distinct(*listed, found, size, wanted, slots, slot_bits)
+            if size == wanted:
+                break
+        self.require(bool(np.isfinite(found[:size]).all()))
+        return found[:size]
+
+    def in_order(self) -> Iterator[Ints]:
+        return (np.arange(*block, dtype=np.int32) for block in self.blocks())
+
+    def means(self, labels: Ints, k: int) -> Doubles:
+        """The mean of each cluster, none of which may be empty."""
+        ledger = new_ledger(self.table, self.summing_frame, self.count)
+        ledger.labels[: self.count], ledger.counted[: self.count] = labels, -1
+        change = np.zeros((1, k, self.width + EXTRA))
+        for block in self.blocks():
+            tally(ledger, self.new_batch(), *block, 0, k, change)
+        means = Totals(ledger.frame, change).means(np.empty((k, self.width)))
+        self.require(bool(np.isfinite(means).all()))
+        return means
+
+    def inertia(self, centers: Doubles, labels: Ints) -> Fraction:
+        """A Fraction, so that runs compare properly even beyond float64's range."""
+
+        def total(scale: float) -> float:
+            return sum(
+                self.map_spans(
+                    lambda *span: passes.sum_distances(
+                        self.table, *span, centers, labels, scale, False, NONE
+                    )
+                )
+            )
+
+        scale = 1.0
+        if not SMALLEST < (inertia := total(scale)) < np.inf:
+            scale = RESCUE if inertia < 1 else 1 / RESCUE
+            inertia = total(scale)
+        numerator, denominator = inertia.as_integer_ratio()
+        exponent = self.weight_exponent - 2 * int(math.log2(scale))
+        return Fraction(numerator << max(exponent, 0), denominator << max(-exponent, 0))
+
+    def farthest(self, centers: Doubles, labels: Ints, wanted: int) -> Doubles:
+        """Up to `wanted` different rows that lie farthest from their own centres."""
+        spare, scale = 16 * wanted + 256, self.scoring_frame.scale  # some may be repeats
+
+        def task(batch: Doubles, first: int, last: int) -> tuple[Ints, Doubles]:
+            rows, gaps = np.empty(0, np.int32), np.empty(0)
+            for start, stop in self.blocks((first, last)):
+                block = np.empty(stop - start)
+                passes.sum_distances(
+                    self.table, batch, start, stop, centers, labels, scale, True, block
+                )
+                floor = np.partition(block, -spare)[-spare] if len(block) > spare else 0
+                kept = np.flatnonzero((block >= floor) & (block > 0))
+                rows, gaps = np.append(rows, start + kept), np.append(gaps, block[kept])
+                top = np.argsort(-gaps, kind="stable")[:spare]
+                rows, gaps = rows[top], gaps[top]
+            return rows, gaps
+
+        rows, gaps = map(np.concatenate, zip(*self.map_spans(task), strict=True))
+        return self.distinct([rows[np.argsort(-gaps, kind="stable")].astype(np.int32)], wanted)
+
+    def distances(self, centers: Doubles) -> Doubles:
+        k = len(centers)
+        out = np.empty((self.count, k))
+        finite = self.map_spans(
+            lambda *span: passes.all_distances(self.table, *span, centers, k, out), visits=k
+        )
+        self.require(all(finite))
+        return out
+
+
+def to_float(inertia: Fraction) -> float:
+    try:
+        return float(inertia)
+    except OverflowError:
+        return math.inf

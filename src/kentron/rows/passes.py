@@ -1,0 +1,152 @@
+"""Kernels that measure rows in float64."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kentron.kernels.arrays import Doubles, Ints
+from kentron.kernels.jit import invoke, kernel
+from kentron.kernels.memory import skip
+from kentron.kernels.structs import struct
+from kentron.rows.exact import LARGEST, RESCUE, SMALLEST, compare, is_finite, squared_distance
+from kentron.rows.source import Frame, Source, read_batch
+
+
+@struct
+class Table(NamedTuple):
+    """Rows with their weights, as kernels see them."""
+
+    source: Source
+    plain: Frame  # changes nothing
+    weighted: bool
+    weights: Doubles
+
+
+@kernel
+def sum_distances(
+    table: Table,
+    batch: Doubles,
+    first: int,
+    last: int,
+    centers: Doubles,
+    labels: Ints,
+    scale: float,
+    keep: bool,
+    kept: Doubles,
+) -> float:
+    """The weighted sum of the rows' scaled squared distances to their own centres.
+
+    With `keep`, kept[i - first] gets row i's unweighted term, or 0 if it has no weight.
+    """
+    source, total = table.source, 0.0
+    for start in range(first, last, source.batch):
+        part = 0.0
+        for r in range(read_batch(source, table.plain, start, last, batch)):
+            center = skip(centers, labels[start + r] * source.width)
+            term = squared_distance(skip(batch, r * source.pitch), center, source.width, scale)
+            weight = table.weights[start + r] if table.weighted else 1.0
+            term = term if weight > 0 else 0.0
+            part += weight * term
+            if keep:
+                kept[start + r - first] = term
+        total += part
+    return total
+
+
+@kernel
+def all_distances(
+    table: Table, batch: Doubles, first: int, last: int, centers: Doubles, k: int, out: Doubles
+) -> bool:
+    """out[i * k + j] = the distance from row i to centre j. Returns whether all rows are finite."""
+    source, width = table.source, table.source.width
+    for start in range(first, last, source.batch):
+        count = read_batch(source, table.plain, start, last, batch)
+        for j in range(k):
+            for r in range(count):
+                row, center, scale = skip(batch, r * source.pitch), skip(centers, j * width), 1.0
+                squared = squared_distance(row, center, width, scale)
+                if not SMALLEST < squared < LARGEST:
+                    if not is_finite(row, width):
+                        return False
+                    scale = RESCUE if squared < 1 else 1 / RESCUE
+                    squared = squared_distance(row, center, width, scale)
+                out[(start + r) * k + j] = np.sqrt(squared) / scale
+    return True
+
+
+@kernel
+def label_directly(
+    table: Table, row: Doubles, count: int, centers: Doubles, k: int, labels: Ints
+) -> bool:
+    """Label rows with no set-up, which suits a few. Returns whether they are all finite."""
+    width = table.source.width
+    for i in range(count):
+        read_batch(table.source, table.plain, i, i + 1, row)
+        if not is_finite(row, width):
+            return False
+        best, least = 0, np.inf
+        for j in range(k):
+            center = skip(centers, j * width)
+            squared = squared_distance(row, center, width, 1.0)
+            if (
+                j == 0
+                or compare(row, center, skip(centers, best * width), width, squared, least) < 0
+            ):
+                best, least = j, squared
+        labels[i] = best
+    return True
+
+
+@kernel
+def widen_extent(
+    table: Table, batch: Doubles, first: int, last: int, low: Doubles, high: Doubles
+) -> None:
+    """Stretch each column's range over the rows that have weight."""
+    source = table.source
+    for start in range(first, last, source.batch):
+        for r in range(read_batch(source, table.plain, start, last, batch)):
+            if not table.weighted or table.weights[start + r] > 0:
+                for f in range(source.width):
+                    value = batch[r * source.pitch + f]
+                    low[f], high[f] = min(low[f], value), max(high[f], value)
+
+
+@kernel
+def collect_distinct(
+    table: Table,
+    batch: Doubles,
+    rows: Ints,
+    count: int,
+    found: Doubles,
+    size: int,
+    wanted: int,
+    slots: Ints,
+    slot_bits: int,
+) -> int:
+    """Append to found[:size] each of `rows` that has weight and is new, up to `wanted` in all.
+
+    `slots` is a hash table of places in `found`, with -1 where it is free. Returns the new size.
+    """
+    source, width = table.source, table.source.width
+    for start in range(0, count, source.batch):
+        listed, length = skip(rows, start), min(source.batch, count - start)
+        invoke(source.read_doubles, 0, source, table.plain, listed, length, batch, source.pitch, 1)
+        for r in range(length):
+            if size == wanted or (table.weighted and table.weights[listed[r]] == 0):
+                continue
+            row, digest = skip(batch, r * source.pitch), 0
+            for f in range(width):
+                digest = (digest ^ np.float64(row[f]).view(np.int64)) * 0x1E3779B97F4A7C15
+                digest ^= digest >> 32
+            slot, matching = digest * 0x1E3779B97F4A7C15 >> 32, 0
+            while matching < width:
+                slot, matching = (slot + 1) & ((1 << slot_bits) - 1), 0
+                if slots[slot] < 0:
+                    slots[slot] = size
+                    for f in range(width):
+                        found[size * width + f] = row[f]
+                    size += 1
+                    break
+                while matching < width and found[slots[slot] * width + matching] == row[matching]:
+                    matching += 1
+    return size

@@ -1,0 +1,155 @@
+"""Each cluster's running sums, and the kernels that keep them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kentron.kernels.arrays import Doubles, Ints, round_up
+from kentron.kernels.jit import helper, invoke, kernel
+from kentron.kernels.lanes import absolute, fma, lane_bits, lane_sum, load, splat, store
+from kentron.kernels.memory import append_lanes, skip, stack
+from kentron.kernels.processor import LANES
+from kentron.kernels.structs import struct
+from kentron.kernels.threads import SPAN_MULTIPLE
+from kentron.rows.passes import Table
+from kentron.rows.source import Frame
+
+# A cluster's line holds a sum for each column, then these: its weight, and the weight and the
+# magnitude of the rows that have left it.
+WEIGHT, LOST_WEIGHT, LOST_MASS = range(3)
+EXTRA = 3
+# Once this many times a sum's size has left it, too few of its digits can be trusted.
+EROSION = 2.0**16
+LIST_SIZE = 512
+LIST_ROOM = LIST_SIZE + 2 * LANES
+
+
+class Totals:
+    """The sums of one labelling. Changes to them add up, across threads."""
+
+    def __init__(self, frame: Frame, change: Doubles) -> None:
+        self.frame = frame
+        self.lines = np.zeros(change.shape[1:])
+        self.k, self.width = len(self.lines), self.lines.shape[1] - EXTRA
+        self.add(change)
+
+    def add(self, parts: Doubles) -> None:
+        """Take in a step's change, given in parts, and zero the parts for the next step."""
+        self.changed_weight, self.n_empty, self.eroded = _absorb(
+            self.lines, parts, len(parts), self.k, self.width
+        )
+
+    @property
+    def occupied(self) -> np.ndarray:
+        return self.lines[:, self.width + WEIGHT] > 0
+
+    def means(self, previous: Doubles) -> Doubles:
+        """Each cluster's mean, or its previous centre if it is empty."""
+        centers = np.empty_like(previous)
+        _divide(self.lines, self.frame, self.k, self.width, previous, centers)
+        return centers
+
+
+@struct
+class Ledger(NamedTuple):
+    """Which cluster each row is in, and in which it was last counted. Both fill whole tiles."""
+
+    table: Table
+    frame: Frame
+    labels: Ints
+    counted: Ints
+
+
+def new_labels(count: int) -> Ints:
+    return np.zeros(round_up(count, SPAN_MULTIPLE), np.int32)
+
+
+def new_ledger(table: Table, frame: Frame, count: int) -> Ledger:
+    return Ledger(table, frame, new_labels(count), new_labels(count))
+
+
+@helper
+def _add_scaled(line: Doubles, row: Doubles, width: int, factor: float) -> float:
+    """Add factor * row to the line, and return the sum of the row's magnitudes."""
+    mass, f = 0.0, 0
+    if width >= 8:
+        masses = splat(0.0, 8)
+        while f + 8 <= width:
+            values = load(row, f, 8)
+            store(line, f, fma(values, factor, load(line, f, 8)))
+            masses += absolute(values)
+            f += 8
+        mass = lane_sum(masses)
+    for tail in range(width & 7):
+        line[f + tail] += factor * row[f + tail]
+        mass += abs(row[f + tail])
+    return mass
+
+
+@kernel
+def tally(
+    ledger: Ledger, batch: Doubles, first: int, last: int, low: int, high: int, change: Doubles
+) -> None:
+    """Add to `change` the moves of rows first to last, in row order, for clusters low to high."""
+    table, source = ledger.table, ledger.table.source
+    width, moved, count = source.width, stack(np.int32, LIST_ROOM), 0
+    for start in range(first, last, LANES):
+        new, old = load(ledger.labels, start), load(ledger.counted, start)
+        ours = ((new >= low) & (new < high)) | ((old >= low) & (old < high))
+        count = append_lanes(moved, count, start, lane_bits(ours & ~(new == old)))
+        if count < LIST_SIZE and start + LANES < last:
+            continue
+        for done in range(0, count, source.batch):
+            rows, size = skip(moved, done), min(source.batch, count - done)
+            invoke(source.read_doubles, 0, source, ledger.frame, rows, size, batch, source.pitch, 1)
+            for r in range(size):
+                row, to, away = (
+                    skip(batch, r * source.pitch),
+                    ledger.labels[rows[r]],
+                    ledger.counted[rows[r]],
+                )
+                weight = table.weights[rows[r]] if table.weighted else 1.0
+                if weight > 0 and low <= to < high:
+                    line = skip(change, to * (width + EXTRA))
+                    _add_scaled(line, row, width, weight)
+                    line[width + WEIGHT] += weight
+                if weight > 0 and low <= away < high:
+                    line = skip(change, away * (width + EXTRA))
+                    line[width + LOST_MASS] += weight * _add_scaled(line, row, width, -weight)
+                    line[width + WEIGHT] -= weight
+                    line[width + LOST_WEIGHT] += weight
+        count = 0
+
+
+@kernel
+def _absorb(
+    lines: Doubles, parts: Doubles, n_parts: int, k: int, width: int
+) -> tuple[float, int, bool]:
+    changed, n_empty, eroded, length = 0.0, 0, False, width + EXTRA
+    for j in range(k):
+        line, touched = skip(lines, j * length), False
+        for number in range(n_parts):
+            part = skip(parts, (number * k + j) * length)
+            if part[width + WEIGHT] != 0 or part[width + LOST_WEIGHT] != 0:
+                changed, touched = changed + part[width + LOST_WEIGHT], True
+                for f in range(length):
+                    line[f] += part[f]
+                    part[f] = 0
+        n_empty += line[width + WEIGHT] <= 0
+        if touched:
+            eroded |= line[width + LOST_WEIGHT] > EROSION * line[width + WEIGHT]
+            eroded |= line[width + LOST_MASS] > EROSION * _add_scaled(line, line, width, 0.0)
+    return changed, n_empty, eroded
+
+
+@kernel
+def _divide(
+    lines: Doubles, frame: Frame, k: int, width: int, previous: Doubles, centers: Doubles
+) -> None:
+    unscale = 1 / frame.scale
+    for j in range(k):
+        line = skip(lines, j * (width + EXTRA))
+        weight = line[width + WEIGHT]
+        for f in range(width):
+            mean = (line[f] / weight - frame.offset[f]) * unscale
+            centers[j * width + f] = mean if weight > 0 else previous[j * width + f]

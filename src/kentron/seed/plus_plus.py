@@ -1,0 +1,91 @@
+"""Greedy k-means++ on a weighted sample."""
+
+import math
+
+import numpy as np
+
+from kentron.assign.choice import memory_budget, suits_bytes
+from kentron.assign.screen import BYTES, DIFFERENCES
+from kentron.assign.tiles import depth_of
+from kentron.kernels.arrays import Doubles, Ints
+from kentron.kernels.processor import LANES
+from kentron.rows.dense import DenseRows
+from kentron.seed.draws import draw, draw_by_weight, evenly
+from kentron.seed.greedy import MAX_TRIALS
+from kentron.seed.sample import Sample, all_rows, sample_by_distance
+from kentron.seed.seeder import MOST_AT_ONCE, Seeder
+
+SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER = 8192, 32
+LANDMARKS = 8
+# Up to this many centres, every trial is scored against the whole sample.
+GLOBAL_CENTERS = 128
+CENTERS_PER_CELL = 64
+# Codes are too coarse once their rounding errors pass this share of the sum of squares.
+NOISE_LIMIT = 0.02
+
+
+def plus_plus(rows: DenseRows, k: int, rng: np.random.Generator) -> Doubles:
+    chosen = None
+    if suits_bytes(rows, k):
+        chosen = _greedy(rows, k, BYTES, rng)
+    return rows.take(_greedy(rows, k, DIFFERENCES, rng) if chosen is None else chosen)
+
+
+def _sample(rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator) -> Sample:
+    room = memory_budget(rows) * 0.8 / (4 * depth_of(arithmetic, rows.width) + 200)
+    size = max(int(min(max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k), room)), 4 * k)
+    if rows.count <= max(size, min(2 * size, room)):
+        return all_rows(rows)
+    return sample_by_distance(rows, draw_by_weight(rows, LANDMARKS, rng), size, rng)
+
+
+def _greedy(rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator) -> Ints | None:
+    """The chosen rows, or None if the arithmetic proved too coarse for them."""
+    sample, trials = _sample(rows, k, arithmetic, rng), min(2 + int(math.log(k)), MAX_TRIALS)
+    seeder = Seeder(rows, *sample, arithmetic)
+    chosen = sample.rows[draw(sample.weights, rng.random(1))]
+    seeder.cover(chosen)
+    more = np.array([k - 1 if k <= 2 * GLOBAL_CENTERS else GLOBAL_CENTERS - 1])
+    chosen = np.append(chosen, seeder.grow([(0, seeder.n_tiles)], more, trials, rng))
+    if len(chosen) < k:
+        seeder.cover(chosen[: min(k // CENTERS_PER_CELL, MOST_AT_ONCE)])
+        sample, starts = _by_cell(sample, seeder.nearest[: seeder.count])
+        del seeder
+        seeder = Seeder(rows, *sample, arithmetic)
+        chosen = _grow_cells(seeder, starts, chosen, k, trials, rng)
+    if (
+        arithmetic == BYTES
+        and not seeder.noise <= NOISE_LIMIT * seeder.potentials(np.zeros(1, np.int32))[0]
+    ):
+        return None
+    return chosen
+
+
+def _by_cell(sample: Sample, cell_of: Ints) -> tuple[Sample, Ints]:
+    """The sample sorted into cells of whole tiles, and each cell's first tile."""
+    order, sizes = np.argsort(cell_of, kind="stable"), np.bincount(cell_of)
+    sizes = sizes[sizes > 0]
+    tiles, ends = -(-sizes // LANES), np.cumsum(sizes)
+    gaps = np.repeat(ends, tiles * LANES - sizes)
+    listed = sample.rows[order]
+    padded = Sample(
+        np.insert(listed, gaps, listed[gaps - 1]), np.insert(sample.weights[order], gaps, 0)
+    )
+    return padded, np.cumsum(tiles) - tiles
+
+
+def _grow_cells(
+    seeder: Seeder, starts: Ints, chosen: Ints, k: int, trials: int, rng: np.random.Generator
+) -> Ints:
+    """Score each trial against its own cell alone, which keeps the cost near one pass over the
+    sample for each centre. All cells learn of all new centres after each round."""
+    cells = list(zip(starts.tolist(), [*starts[1:].tolist(), seeder.n_tiles], strict=True))
+    new = chosen
+    while len(chosen) < k:
+        seeder.cover(new)
+        drawn = draw(
+            seeder.potentials(starts) + 1e-300, evenly(min(len(chosen) // 4, k - len(chosen)), rng)
+        )
+        new = seeder.grow(cells, np.bincount(drawn, minlength=len(cells)), trials, rng)
+        chosen = np.append(chosen, new)
+    return chosen
