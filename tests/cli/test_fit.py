@@ -1,0 +1,152 @@
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import kentron
+from kentron.options import DEFAULTS
+
+
+def normal(*shape):
+    return np.random.default_rng(1).normal(size=shape)
+
+
+def test_json_describes_the_fit(command):
+    result = command.json("fit in.csv -k 2")
+    assert (result["n_rows"], result["k"], result["inertia"]) == (4, 2, 4)
+    assert (result["sizes"], result["skipped"]) == ([2, 2], [])
+    assert sorted(result["centers"]) == [[0, 1], [10, 11]]
+    assert result["columns"] == [
+        {"name": "x", "mean": 5, "missing": 0},
+        {"name": "y", "mean": 6, "missing": 0},
+    ]
+
+
+def test_json_has_null_for_infinite_inertia(command):
+    np.save("in.npy", [[1.7e308], [1.7e308], [-1.7e308], [1.7e308]])
+    result = command.json("fit in.npy -k 1")
+    assert result["inertia"] is None
+    assert result["columns"][0]["mean"] == pytest.approx(0.85e308)
+
+
+def test_json_centres_are_means_even_when_the_fit_stops_early(command):
+    np.save("in.npy", X := normal(300, 2))
+    result = command.json("fit in.npy -k 5 --init random --max-iter 1 -o out.npy")
+    labels = np.load("out.npy")
+    assert not result["converged"]
+    np.testing.assert_allclose(result["centers"], [X[labels == j].mean(axis=0) for j in range(5)])
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("", {}),
+        ("--seed 7 --threads 1 --effort 0", {"random_state": 7, "effort": 0}),
+        ("--init box --empty keep", {"init": "box", "empty": "keep"}),
+        ("--init partition --empty drop", {"init": "partition", "empty": "drop"}),
+        ("--n-init 3 --tol 0.1", {"n_init": 3, "tol": 0.1}),
+        ("--n-init auto --tol auto --max-iter 2", {"max_iter": 2}),
+    ],
+)
+def test_flags_give_the_librarys_result(command, flags, options):
+    np.save("in.npy", X := normal(300, 2))
+    result, expected = command.json(f"fit in.npy -k 30 {flags}"), kentron.fit(X, 30, **options)
+    assert (result["inertia"], result["sizes"]) == (expected.inertia, expected.sizes.tolist())
+
+
+def test_every_option_has_a_flag(command):
+    text = command.output("fit --help")
+    others = set(DEFAULTS) - {"random_state", "n_threads", "verbose", "callback"}
+    assert [name for name in others if f"--{name.replace('_', '-')} " not in text] == []
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("", "--clusters"),
+        ("-k two", "not 'two'"),
+        ("-k 2.5", "not 2.5"),
+        ("-k 2 --max-iter 1.5", "--max-iter must be a whole number"),
+        ("-k 0", "-k must be a whole number from 1, not 0."),
+        ("-k 5", "in.csv: -k is 5, but it has only 4 rows."),
+        ("-k 2 --tol 2", "--tol must be a share from 0 to 1"),
+        ("-k 2 --n-init 0", "--n-init must be"),
+        ("-k 2 --seed -1", "--seed must be a whole number from 0, not -1."),
+        ("-k 2 --threads 0", "--threads must be a whole number from 1, not 0."),
+        ("-k 2 --init best", "partition"),
+        ("-k 2 --colour", "--colour"),
+    ],
+)
+def test_a_bad_flag_is_named(command, flags, message):
+    assert message in command.refusal(f"fit in.csv {flags}")
+
+
+def test_too_few_distinct_rows_is_a_one_line_warning(command):
+    np.save("in.npy", [[1], [1], [2], [2]])
+    status, _, err = command.run("fit in.npy -k 3")
+    assert status == 0
+    assert err == "kentron: warning: in.npy: it has only 2 distinct rows, too few for 3 clusters.\n"
+
+
+def test_the_summary_has_sizes_and_means(command):
+    lines = [line.split() for line in command.output("fit in.csv -k 2").splitlines()]
+    assert lines[0] == ["in.csv:", "4", "rows,", "2", "columns"]
+    assert lines[3] == ["cluster", "rows", "share", "x", "y"]
+    assert ["2", "50.0%", 10, 11] in [[*line[1:3], *map(float, line[3:])] for line in lines[4:6]]
+    assert lines[6] == ["all", "4", "100.0%", "5.00", "6.000"]
+
+
+def test_the_summary_of_a_large_fit_is_short_and_shows_the_telling_columns(command):
+    X = normal(300, 200)
+    X[:, 150] *= 100
+    np.save("in.npy", X)
+    text = command.output("fit in.npy -k 100 --effort 0")
+    assert len(text.splitlines()) < 30
+    assert max(map(len, text.splitlines()[:-1])) <= 80
+    assert "column 150" in text
+
+
+def test_names_are_neither_markup_nor_terminal_escapes(command):
+    Path("in.csv").write_text("[/red]:smile:,\x1b[2Jy\n1,2\n")
+    text = command.output("fit in.csv -k 1")
+    assert "[/red]:smile:" in text
+    assert r"\x1b[2Jy" in text
+    assert "\x1b" not in text
+
+
+def test_names_that_the_output_cannot_encode_are_escaped(command, monkeypatch):
+    Path("in.csv").write_bytes("é\n1\n".encode())
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(raw := io.BytesIO(), "ascii"))
+    command.output("fit in.csv -k 1")
+    assert rb"\xe9" in raw.getvalue()
+
+
+def test_progress_is_drawn_on_a_terminal(command, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    status, out, err = command.run("fit in.csv -k 2 --json")
+    assert (status, out[0], out.count("\n")) == (0, "{", 1)
+    assert "rows changed" in err
+
+
+def test_help_and_version_import_nothing_slow():
+    script = """if True:
+        import runpy, sys
+        for sys.argv[1:] in ["--version"], ["--help"], ["fit", "--help"]:
+            try:
+                runpy.run_module("kentron", run_name="__main__")
+            except SystemExit as ending:
+                assert ending.code == 0
+        assert not {"numpy", "numba", "matplotlib"} & set(sys.modules)
+    """
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.startswith(f"{kentron.__version__}\n")
+
+
+def test_without_the_extra_it_says_what_to_install(command, monkeypatch):
+    monkeypatch.delitem(sys.modules, "kentron.cli.app", raising=False)
+    monkeypatch.setitem(sys.modules, "cyclopts", None)
+    assert 'pip install ".[cli]"' in command.refusal("--help")

@@ -1,0 +1,118 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import kentron
+from kentron.atomic import atomic_write
+
+ROWS = [[0, 0], [0, 2], [10, 10], [10, 12]]
+posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and file modes")
+
+
+@pytest.fixture
+def no_fit(monkeypatch):
+    monkeypatch.setattr("kentron.cli.fit.fit", lambda *_, **__: pytest.fail("the fit started"))
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (
+            '\ufeffx,y\r\n001,"2.50"\r\n\r\n1e1, 3',
+            '\ufeffx,y,cluster\r\n001,"2.50",0\r\n\r\n1e1, 3,0',
+        ),
+        ("\ufeff\n1,5\n,\n3,4\n", "\ufeff\n1,5,0\n,\n3,4,0\n"),
+        ('"two\nlines",y\n1,2\n', '"two\nlines",y,cluster\n1,2,0\n'),
+        ("x,cluster\n1,2\n", "x,cluster,cluster_2\n1,2,0\n"),
+    ],
+)
+def test_csv_comes_back_as_typed_with_one_more_column(command, given, expected):
+    Path("in.csv").write_bytes(given.encode())
+    command.output("fit in.csv -k 1 -o out.csv")
+    assert Path("out.csv").read_bytes() == expected.encode()
+
+
+def test_every_kind_of_output_has_the_labels(command):
+    np.save("in.npy", np.array(ROWS, float))
+    labels = kentron.fit(ROWS, 2).labels.tolist()
+    for source, output in ("csv", "a.csv"), ("csv", "b.npy"), ("npy", "c.npy"), ("npy", "d.txt"):
+        command.output(f"fit in.{source} -k 2 -o {output}")
+    assert np.loadtxt("a.csv", delimiter=",", skiprows=1)[:, 2].tolist() == labels
+    assert np.load("b.npy").tolist() == np.load("c.npy").tolist() == labels
+    assert np.loadtxt("d.txt").tolist() == labels
+
+
+@pytest.mark.parametrize(
+    ("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("PDF", b"%PDF")]
+)
+def test_the_plot_is_saved_in_the_named_format(command, suffix, start):
+    Path("in.csv").write_bytes("年齢,$_$\n1,2\n3,5\n".encode())
+    command.output(f"fit in.csv -k 2 --plot out.{suffix}")
+    assert Path(f"out.{suffix}").read_bytes().startswith(start)
+
+
+@posix
+@pytest.mark.usefixtures("no_fit")
+@pytest.mark.parametrize(
+    "flag", ["-o in.csv", "-o absent/../in.csv", "-o soft.csv", "-o hard.csv", "--plot soft.png"]
+)
+def test_the_input_is_never_overwritten(command, flag):
+    Path("soft.csv").symlink_to("in.csv")
+    Path("soft.png").symlink_to("in.csv")
+    Path("hard.csv").hardlink_to("in.csv")
+    assert "would overwrite the input" in command.refusal(f"fit in.csv -k 2 {flag}")
+
+
+@posix
+@pytest.mark.usefixtures("no_fit")
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("-o absent/out.csv", "its folder does not exist"),
+        ("--plot absent/out.png", "its folder does not exist"),
+        ("-o in.csv/out.csv", "not a directory"),
+        ("-o folder.csv", "not a regular file"),
+        ("-o pipe.csv", "not a regular file"),
+        ("-o out.xlsx", ".csv, .txt or .npy"),
+        ("--plot out.bmp", ".png, .svg or .pdf"),
+    ],
+)
+def test_an_unwritable_output_is_found_before_the_fit(command, flag, message):
+    Path("folder.csv").mkdir()
+    os.mkfifo("pipe.csv")
+    assert message in command.refusal(f"fit in.csv -k 2 {flag}")
+
+
+@pytest.mark.parametrize("rows", [3, 5])
+def test_an_input_that_changes_during_the_fit_is_not_mislabelled(command, monkeypatch, rows):
+    def fit_and_edit(*arguments, **options):
+        Path("in.csv").write_text("x,y\n" + "1,2\n" * rows)
+        return kentron.fit(*arguments, **options)
+
+    monkeypatch.setattr("kentron.cli.fit.fit", fit_and_edit)
+    assert "changed during the fit" in command.refusal("fit in.csv -k 2 -o out.csv")
+
+
+def test_ctrl_c_while_writing_leaves_the_old_output(command, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    Path("out.csv").write_text("old")
+    monkeypatch.setattr(os, "fsync", interrupt)
+    assert command.run("fit in.csv -k 2 -o out.csv") == (130, "", "kentron: interrupted.\n")
+    assert Path("out.csv").read_text() == "old"
+    assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "out.csv"]
+
+
+@posix
+def test_replacing_a_file_keeps_its_mode_and_the_link_to_it(tmp_path):
+    target, link = tmp_path / "target", tmp_path / "link"
+    target.touch(0o600)
+    link.symlink_to(target)
+    with atomic_write(link) as file:
+        file.write(b"new")
+        assert target.read_bytes() == b""
+    assert link.is_symlink()
+    assert (target.read_bytes(), target.stat().st_mode & 0o777) == (b"new", 0o600)
