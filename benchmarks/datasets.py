@@ -82,6 +82,7 @@ BUILDERS = {
     "normal-2": lambda: normal(1_000_000, 2),
     "normal-10": lambda: normal(5_000, 10),
     "normal-32": lambda: normal(200_000, 32),
+    "normal-100": lambda: normal(100_000, 100),
     "blobs-50": lambda: blobs(300_000, 50, 200),
     "blobs-1536": lambda: blobs(50_000, 1536, 300),
     "pixels": pixels,

@@ -90,6 +90,7 @@ def scan_groups(
                 invoke(
                     screen.score,
                     0,
+                    0,
                     desk.tile,
                     panel.depth,
                     panel.records,

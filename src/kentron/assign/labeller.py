@@ -65,7 +65,7 @@ class Labeller:
             rows.table,
             panel,
             load_tile.address(arithmetic=arithmetic),
-            score_tile.address(arithmetic=arithmetic),
+            score_tile.address(arithmetic=arithmetic, summarize=1),
             encode,
             enter_close_calls.address(),
             settle.address(),

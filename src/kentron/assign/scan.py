@@ -55,6 +55,7 @@ def scan(screen: Screen, desk: Desk, first: int, last: int, fresh: bool) -> None
             invoke(
                 screen.score,
                 0,
+                0,
                 desk.tile,
                 panel.depth,
                 panel.records,

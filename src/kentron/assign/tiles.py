@@ -97,6 +97,7 @@ def load_tile(
 @Routine
 def score_tile(
     arithmetic: int,
+    summarize: int,
     tile: Floats,
     depth: int,
     records: Floats,
@@ -137,6 +138,7 @@ def score_tile(
             store(scores, (j + member - first) * LANES, score)
             position = where(score < best, j + member, position)
             second, best = minimum(maximum(score, best), second), minimum(score, best)
-    store(summary, BEST, best)
-    store(summary, SECOND, second)
-    store(summary, POSITION, position)
+    if summarize:
+        store(summary, BEST, best)
+        store(summary, SECOND, second)
+        store(summary, POSITION, position)

@@ -8,13 +8,16 @@ from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 
+KERNEL_FOLDERS = "kernels", "rows", "assign", "seed", "refine"
+
 
 @functools.cache
 def source_digest() -> str:
     """Numba watches only a kernel's own file, but kernels inline code from the others."""
     digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].glob("*/*.py")):
-        digest.update(path.read_bytes())
+    for folder in KERNEL_FOLDERS:
+        for path in sorted((Path(__file__).parents[1] / folder).glob("*.py")):
+            digest.update(path.read_bytes())
     return digest.hexdigest()
 
 

@@ -45,7 +45,7 @@ class Seeder:
             rows.scoring_frame,
             depth,
             load_tile.address(arithmetic=arithmetic),
-            score_tile.address(arithmetic=arithmetic),
+            score_tile.address(arithmetic=arithmetic, summarize=1),
             encode_rows.address(verbatim=0) if arithmetic == BYTES else 0,
             pack_center.address(arithmetic=arithmetic),
             self.count,

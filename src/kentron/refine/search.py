@@ -1,0 +1,88 @@
+"""Sets up the swap search for some rows, and spends a budget of work on it."""
+
+import numpy as np
+
+from kentron.assign.choice import memory_budget
+from kentron.assign.screen import DIFFERENCES, FACTS
+from kentron.assign.tiles import load_tile, score_tile, tile_size
+from kentron.kernels.arrays import Doubles, Ints, aligned
+from kentron.kernels.processor import LANES, WIDTH
+from kentron.kernels.threads import LONGEST_SPAN
+from kentron.refine.moves import CHANGE, EXTRA, MAX_SLOTS, SQUARES, WORK, Patch, sweep_patch
+from kentron.refine.swaps import DRAWS, NEIGHBOURS, Partition, enlist, polish, swap
+from kentron.rows.dense import DenseRows
+
+P = np.array([6, 6, 0.2, 9, 7, 5, 30, 1, 3e-3, 0.25, 0, 0])
+
+
+class Search:
+    """One partition of the rows, which only ever improves."""
+
+    def __init__(self, rows: DenseRows, labels: Ints, k: int) -> None:
+        self.rows, self.k, width, source = rows, k, rows.width, rows.source
+        size, room = tile_size(width), rows.count + 2 * LANES
+        kept = int(min(memory_budget(rows) / 8 / size, 4 * MAX_SLOTS * room / LANES / k, room / LANES))
+        self.patch = Patch(
+            rows.table,
+            rows.scoring_frame,
+            load_tile.address(arithmetic=DIFFERENCES),
+            score_tile.address(arithmetic=DIFFERENCES, summarize=0),
+            np.empty(MAX_SLOTS, np.int32),
+            np.zeros(MAX_SLOTS * (width + EXTRA) + source.pitch),
+            np.zeros(MAX_SLOTS * (width + FACTS), np.float32),
+            *np.zeros((2, room), np.int32),
+            *np.zeros((2, room), np.float32),
+            size,
+            kept,
+            aligned((kept + 1) * size, np.float32),
+            aligned(WIDTH * source.pitch, np.float32),
+            aligned(MAX_SLOTS * LANES, np.float32),
+            np.empty(width),
+            np.zeros(3),
+        )
+        self.partition = Partition(
+            k,
+            np.zeros((k, width + EXTRA)),
+            np.full(k, -1, np.int32),
+            np.empty(rows.count, np.int32),
+            np.full(k * NEIGHBOURS, -1, np.int32),
+            np.zeros(k),
+            np.zeros(2 * k),
+            np.ones(k, np.int32),
+            sweep_patch.address(),
+            P,
+        )
+        for block in rows.blocks():
+            enlist(self.partition, self.patch, rows.new_batch(), *block, labels)
+
+    @property
+    def work(self) -> float:
+        return self.patch.figures[WORK]
+
+    @property
+    def squares(self) -> float:
+        return self.partition.lines[:, self.rows.width + SQUARES].sum()
+
+    def centers(self) -> Doubles:
+        frame, width = self.patch.frame, self.rows.width
+        return (self.partition.lines[:, :width] - frame.offset[:width]) / frame.scale
+
+    def polish(self, sweeps: int, budget: float) -> None:
+        """Move rows until none wants to, within the limits."""
+        end = self.work + budget
+        for _ in range(sweeps):
+            reached = 0
+            while reached < self.k and self.work < end:
+                reached = polish(self.partition, self.patch, reached, min(end, self.work + LONGEST_SPAN))
+            if not self.partition.unsettled.any():
+                break
+
+    def swap(self, trials: int, budget: float, rng: np.random.Generator) -> int:
+        """Try swaps, within the limits. Returns how many were kept."""
+        end, kept, chances = self.work + budget, 0, np.empty(self.k)
+        while trials > 0 and self.work < end:
+            draws = rng.random((min(trials, 4096), DRAWS))
+            limit = min(end, self.work + LONGEST_SPAN)
+            tried, more = swap(self.partition, self.patch, draws, len(draws), limit, chances)
+            trials, kept = trials - tried, kept + more
+        return kept
