@@ -1,25 +1,150 @@
-"""Picks the plan, from the shape, the dtype, the processor and what the last step measured."""
+"""Picks the plan, from the shape, the dtype, the processor and what the last step measured.
+
+Costs are rough cycles for one row, fitted on AVX-512. They decide speed alone, never a label.
+"""
 
 import os
+from typing import NamedTuple
 
-from kentron.assign.codes import MAX_WIDTH
-from kentron.assign.labeller import Plan
-from kentron.kernels.processor import HAS_BYTE_PRODUCT
+from kentron.assign.codes import MAX_WIDTH, ROUNDED, VERBATIM
+from kentron.assign.labeller import Plan, encoding
+from kentron.assign.screen import BYTES, DIFFERENCES, FACTS, PRODUCTS, SHORTS, TOGETHER
+from kentron.kernels.arrays import round_up
+from kentron.kernels.processor import HAS_INTEGER_PRODUCTS, HAS_VNNI, WIDTH
 from kentron.rows.dense import DenseRows
 
-
-def first_plan(rows: DenseRows, k: int, iterating: bool) -> Plan:
-    a, g, c, kc = map(int, os.environ.get("PLAN", "0,100000,4096,0").split(","))
-    return Plan(a, g if iterating else k, c, iterating, bool(kc) and iterating)
-
-
-def cycles_per_row(width: int, k: int) -> float:
-    return 10 + width / 2 + k * (width + 5) / 32
+CHUNK = 4096
+CHUNK_BYTES = 2**20  # of codes that are not kept
+FIXED_BYTES = 16  # for each row: its label, the label it was counted under, and two bounds
+SMALL = 200_000  # cycles of a scan, below which choosing costs more than it saves
 
 
 def memory_budget(rows: DenseRows) -> float:
-    return max(rows.array.nbytes / 2 + 32 * rows.count, 16 * 2**20)
+    """Half the input and 32 bytes a row, or 16 MiB, less what weights and scratch space take."""
+    weights = 0 if rows.weights is None else rows.weights.nbytes
+    return max(rows.array.nbytes / 2 + 32 * rows.count, 16 * 2**20) * 0.95 - weights - 6 * 2**20
+
+
+def cycles_per_row(width: int, k: int) -> float:
+    """What a scan costs, by the shape alone: spans, and so the order of sums, follow from it."""
+    return 10 + width / 2 + k * (width + 5) / 32
+
+
+def _code_bytes(rows: DenseRows) -> int:
+    return round_up(rows.width, 4) + 4 * FACTS
+
+
+def _can_keep_codes(rows: DenseRows) -> bool:
+    return (_code_bytes(rows) + FIXED_BYTES) * rows.count <= memory_budget(rows)
+
+
+class Costs(NamedTuple):
+    pair: float  # to score one row against one centre
+    load: float  # to bring one row into a tile
+    prepare: float  # for each row that is scored at all
+    recheck: float
+    usual_rechecks: float
+
+
+def _costs(rows: DenseRows, arithmetic: int, iterating: bool) -> Costs:
+    d, fused = rows.width, 1 if HAS_VNNI else 1.5
+    load, prepare, usual = 8 + d * (0.25 + rows.array.itemsize / 32), 0.0, 0.0
+    if arithmetic == DIFFERENCES:
+        pair = 1.6 + 0.6 * d
+    elif arithmetic == PRODUCTS:
+        pair, usual = max(1.7 + 0.35 * d, 0.6 + 0.5 * d), 0.02
+    elif arithmetic == SHORTS:
+        pair, load, usual = 2.4 + 0.25 * d * fused, load + 3 + d / 10, 0.04
+    else:
+        how = encoding(rows)[0] if d >= 32 else ROUNDED
+        pair, usual = 3.4 + 0.125 * d * fused**2, 0.8 if how == ROUNDED else 0.3
+        prepare = 30 + d / 6 if how == VERBATIM else load + 70 + d / 3
+        prepare, load = prepare / (12 if iterating and _can_keep_codes(rows) else 1), 8 + d / 10
+    return Costs(pair / WIDTH, load, prepare, 80 + d * 0.6, usual)
+
+
+def _scan_cycles(costs: Costs, k: int) -> float:
+    return costs.prepare + costs.load + round_up(k, TOGETHER) * costs.pair
+
+
+def _best_arithmetic(rows: DenseRows, k: int, iterating: bool, below: int) -> int:
+    def cycles(arithmetic: int) -> float:
+        costs = _costs(rows, arithmetic, iterating)
+        return _scan_cycles(costs, k) + costs.usual_rechecks * costs.recheck
+
+    integers = HAS_INTEGER_PRODUCTS and 8 <= rows.width <= MAX_WIDTH
+    return min(range(min(below, BYTES + 1 if integers else SHORTS)), key=cycles)
+
+
+def _plan(rows: DenseRows, k: int, arithmetic: int, iterating: bool, grouped: bool) -> Plan:
+    keeps_codes = arithmetic == BYTES and iterating and _can_keep_codes(rows)
+    group_size, chunk = k, CHUNK
+    if grouped:
+        costs = _costs(rows, arithmetic, iterating)
+        spare = memory_budget(rows) / rows.count - FIXED_BYTES - keeps_codes * _code_bytes(rows)
+        # A group should take some times longer to score than a row takes to fetch.
+        size = max(float(os.environ.get("GS", 3)) * (costs.load + 10) / costs.pair, k / max(spare // 4 + 1, 1), k**0.5)
+        groups = int(k / size)
+        if groups >= 4:
+            group_size = round_up(-(-k // groups), TOGETHER)
+            chunk = min(max(CHUNK, 128 * groups), 4 * CHUNK)
+    if arithmetic == BYTES and not keeps_codes:
+        room = CHUNK_BYTES * (2 if group_size < k else 0.25)
+        chunk = min(chunk, round_up(int(room / _code_bytes(rows)) + 1, 256))
+    return Plan(arithmetic, group_size, chunk, iterating, keeps_codes)
+
+
+def first_plan(rows: DenseRows, k: int, iterating: bool) -> Plan:
+    if "AR" in os.environ:
+        return _plan(rows, k, int(os.environ["AR"]), iterating, grouped=False)
+    if rows.count * cycles_per_row(rows.width, k) < SMALL or rows.width <= 3:
+        return Plan(DIFFERENCES, k, CHUNK, iterating, False)
+    arithmetic = _best_arithmetic(rows, k, iterating, below=BYTES + 1)
+    return _plan(rows, k, arithmetic, iterating, grouped=False)
+
+
+def finer_plan(rows: DenseRows, k: int, plan: Plan, count: int, scored: int, rechecked: int) -> Plan | None:
+    """A plan with more precise arithmetic, if the rechecks cost more than the cheap one saved."""
+    if plan.arithmetic == DIFFERENCES or rechecked < 0.05 * count or "AR" in os.environ:
+        return None
+    finer = _best_arithmetic(rows, k, plan.keeps_bounds, below=plan.arithmetic)
+    now, then = (_costs(rows, a, plan.keeps_bounds) for a in (plan.arithmetic, finer))
+    size = min(plan.group_size, k)
+    saved = scored * (then.pair - now.pair + (then.load - now.load - now.prepare) / size)
+    if rechecked * now.recheck < 1.5 * saved:
+        return None
+    return _plan(rows, k, finer, plan.keeps_bounds, grouped=plan.group_size < k)
+
+
+class Chooser:
+    """Follows one Lloyd run, and changes its plan when the measurements call for it."""
+
+    PATIENCE = 4  # steps that a plan gets to prove itself
+
+    def __init__(self, rows: DenseRows, k: int) -> None:
+        self.rows, self.k = rows, k
+        self.steps = self.poor_steps = 0
+        self.groups_failed = False
+
+    def next_plan(self, plan: Plan, scored: int, rechecked: int) -> Plan:
+        rows, k = self.rows, self.k
+        self.steps += 1
+        # The first steps' ties and rough centres say little about the rest.
+        if self.steps > 2 and (finer := finer_plan(rows, k, plan, rows.count, scored, rechecked)):
+            return finer
+        share = scored / (rows.count * k)
+        if plan.group_size < k:
+            self.poor_steps = self.poor_steps + 1 if share > 0.75 else 0
+            if self.poor_steps < self.PATIENCE:
+                return plan
+            self.groups_failed, self.poor_steps = True, 0
+            return _plan(rows, k, plan.arithmetic, True, grouped=False)
+        # Where margins begin to pay, group bounds pay more.
+        if k >= 32 and (share < 0.75 if self.groups_failed else self.steps == 1):
+            self.groups_failed = False
+            return _plan(rows, k, plan.arithmetic, True, grouped=True)
+        return plan
 
 
 def suits_bytes(rows: DenseRows, k: int) -> bool:
-    return HAS_BYTE_PRODUCT and 64 <= rows.width <= MAX_WIDTH and k >= 32
+    return HAS_INTEGER_PRODUCTS and 64 <= rows.width <= MAX_WIDTH and k >= 32

@@ -2,7 +2,19 @@
 
 import numpy as np
 
-from kentron.assign.screen import BASE, BLUR, FACTS, FAR, FUZZ, ROUNDOFF, STEP, SUM, TINY, ZERO
+from kentron.assign.screen import (
+    BASE,
+    BLUR,
+    EXCESS,
+    FACTS,
+    FAR,
+    FUZZ,
+    ROUNDOFF,
+    STEP,
+    SUM,
+    TINY,
+    ZERO,
+)
 from kentron.kernels.arrays import Floats, Ints
 from kentron.kernels.jit import Routine, helper, invoke
 from kentron.kernels.lanes import (
@@ -26,22 +38,28 @@ from kentron.rows.source import RUN, Frame, Source, load_bytes
 
 MAX_WIDTH = 2**15  # beyond it, sums of byte products could overflow 32 bits
 
+# How rows become codes: by rounding to 256 levels; as whole numbers, which need no rounding if
+# they span fewer; or verbatim, from contiguous uint8. The last two need the plain frame.
+ROUNDED, WHOLE, VERBATIM = range(3)
+
 
 @helper
 def _describe(
-    facts: Floats, width: int, zero: float, step: float, total: int, squares: int, error: float
-) -> None:
-    # No term of a score exceeds the product of two such sizes, so they bound its rounding.
-    size = (abs(zero) + 255 * step) * np.sqrt(width)
+    facts: Floats, width: int, zero: float, step: float, most: int, total: int, squares: int
+) -> float:
+    """Fill in the facts of exact codes, and return a size that bounds the terms of a score."""
+    size = (abs(zero) + most * step) * np.sqrt(width)
     facts[BASE] = width * zero * zero + 2 * zero * step * total + step * step * squares
-    facts[FUZZ] = 16 * ROUNDOFF * size * size + TINY * TINY
-    blur = error * (1 + (width + 8) * ROUNDOFF) + 8 * ROUNDOFF * size + TINY
-    facts[BLUR] = blur if size < FAR and blur < FAR else np.inf
+    facts[FUZZ] = (20 + width / 2048) * ROUNDOFF * size * size + TINY * TINY
     facts[STEP], facts[ZERO], facts[SUM] = step, zero, step * total
+    facts[BLUR] = facts[EXCESS] = 0
+    return size
 
 
 @helper
-def quantize(values: Floats, width: int, least: int, most: int, record: Floats) -> None:
+def quantize(
+    values: Floats, width: int, least: int, most: int, finest: float, record: Floats
+) -> None:
     """Write the record of values[:width], with codes from `least` to `most`."""
     lane = lane_numbers(RUN)
     lows = highs = splat(values[0], RUN)
@@ -49,24 +67,28 @@ def quantize(values: Floats, width: int, least: int, most: int, record: Floats) 
         x = where(lane < width - f, load(values, f, RUN), values[0])
         lows, highs = minimum(x, lows), maximum(x, highs)
     low = lane_min(lows)
-    step = np.float32(max((lane_max(highs) - low) / (most - least), TINY * TINY))
+    step = np.float32(max((lane_max(highs) - low) / (most - least), finest))
     zero, inverse = np.float32(low - least * step), 1 / step
-    errors = splat(np.float32(0), RUN)
+    errors = excess = splat(np.float32(0), RUN)
     totals = squares = splat(np.int32(0), RUN)
     for f in range(0, width, RUN):
-        x, inside = load(values, f, RUN), lane < width - f
+        inside = lane < width - f
+        x = where(inside, load(values, f, RUN), zero)
         level = minimum(maximum(fma(x - low, inverse, 0.5), 0), most - least)
         code = where(inside, to_ints(level) + least, 0)
-        lost = where(inside, x - fma(to_floats(code), step, zero), 0)
-        errors, totals, squares = fma(lost, lost, errors), totals + code, squares + code * code
+        rounded = fma(to_floats(code), step, zero)
+        errors, excess = fma(x - rounded, x - rounded, errors), fma(x - rounded, x + rounded, excess)
+        totals, squares = totals + code, squares + code * code
         store(record, f // 4, to_bytes(code))
-    facts, error = skip(record, (width + 3) // 4), np.sqrt(lane_sum(errors))
-    _describe(facts, width, zero, step, lane_sum(totals), lane_sum(squares), error)
+    facts = skip(record, (width + 3) // 4)
+    size = _describe(facts, width, float(zero), float(step), most, lane_sum(totals), lane_sum(squares))
+    blur = np.sqrt(lane_sum(errors)) * (1 + (width + 8) * ROUNDOFF) + 8 * ROUNDOFF * size + TINY
+    facts[BLUR], facts[EXCESS] = blur if size < FAR and blur < FAR else np.inf, lane_sum(excess)
 
 
 @Routine
 def encode_rows(
-    verbatim: int,
+    how: int,
     source: Source,
     frame: Frame,
     rows: Ints,
@@ -75,26 +97,24 @@ def encode_rows(
     codes: Floats,
     places: Ints,
 ) -> None:
-    """Write the records of rows[:count] into `codes`, at places[:count].
-
-    `verbatim` is for contiguous uint8 in the plain frame, whose values are already codes.
-    """
+    """Write the records of rows[:count] into `codes`, at places[:count]."""
     width, depth = source.width, (source.width + 3) // 4
     for done in range(0, count, source.batch):
         listed, size = skip(rows, done), min(source.batch, count - done)
-        if not verbatim:
+        if how != VERBATIM:
             invoke(source.read_floats, 0, source, frame, listed, size, staging, source.pitch, 1)
         for r in range(size):
             record = skip(codes, places[done + r] * (depth + FACTS))
-            if not verbatim:
-                quantize(skip(staging, r * source.pitch), width, 0, 255, record)
+            if how != VERBATIM:
+                finest = 1.0 if how == WHOLE else TINY * TINY
+                quantize(skip(staging, r * source.pitch), width, 0, 255, finest, record)
                 continue
             at = source.address + listed[r] * source.row_stride
-            ahead = source.address + rows[min(done + r + 2, count - 1)] * source.row_stride
+            ahead = source.address + rows[min(done + r + 4, count - 1)] * source.row_stride
             totals = squares = splat(np.int32(0), RUN)
             for f in range(0, width, RUN):
                 prefetch(ahead + f)
                 code = load_bytes(at + f, width - f)
                 totals, squares = totals + code, squares + code * code
                 store(record, f // 4, to_bytes(code))
-            _describe(skip(record, depth), width, 0, 1, lane_sum(totals), lane_sum(squares), 0)
+            _describe(skip(record, depth), width, 0, 1, 255, lane_sum(totals), lane_sum(squares))

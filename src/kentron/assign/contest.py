@@ -18,7 +18,9 @@ from kentron.assign.screen import (
     Screen,
     highest_score,
     lower_bound,
+    tolerance_for,
 )
+from kentron.assign.tiles import BEST
 from kentron.kernels.arrays import Floats, Ints
 from kentron.kernels.jit import Routine, helper, invoke
 from kentron.kernels.lanes import lane_bits, load, lowest_bit, minimum, splat, store, where
@@ -39,28 +41,32 @@ def add_entry(desk: Desk, row: int, position: int, low: float) -> None:
 
 @Routine
 def enter_close_calls(
-    screen: Screen, desk: Desk, rows: Ints, lanes: int, group: int, limits: Floats, rest: Floats
+    screen: Screen,
+    desk: Desk,
+    rows: Ints,
+    lanes: int,
+    group: int,
+    summary: Floats,
+    limits: Floats,
+    rest: Floats,
 ) -> None:
     """For the rows in `lanes`, enter each centre just scored that may lie within their limit.
 
     Their `rest` becomes a lower bound on the group's other centres.
     """
-    panel, lows = screen.panel, stack(np.float32, LANES)
-    facts, first = skip(desk.tile, panel.depth * LANES), group * panel.group_size
-    highest, others = (
-        highest_score(screen, facts, group, load(limits, 0)),
-        splat(np.float32(np.inf)),
-    )
-    for member in range(min(panel.group_size, panel.count - first)):
+    panel, lows, first = screen.panel, stack(np.float32, LANES), group * screen.panel.group_size
+    tolerance = tolerance_for(screen, desk, group, load(summary, BEST))
+    highest, others = highest_score(screen, tolerance, load(limits, 0)), splat(np.float32(np.inf))
+    for member in range(min(panel.group_size, panel.k - first)):
         score = load(desk.scores, member * LANES)
         out = score > highest
         others, close = where(out, minimum(score, others), others), lanes & ~lane_bits(out)
-        if close:
-            store(lows, 0, lower_bound(screen, facts, group, score))
+        if close and panel.groups > 1:  # with one group, every entry is rechecked anyway
+            store(lows, 0, lower_bound(screen, tolerance, score))
         while close:
             lane, close = lowest_bit(close), close & (close - 1)
             add_entry(desk, rows[lane], first + member, lows[lane])
-    store(lows, 0, lower_bound(screen, facts, group, others))
+    store(lows, 0, lower_bound(screen, tolerance, others))
     while lanes:
         lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
         rest[lane] = lows[lane]

@@ -16,11 +16,12 @@ from kentron.assign.screen import (
     Desk,
     Screen,
     lower_bound,
+    tolerance_for,
     upper_bound,
 )
-from kentron.assign.sweep import look_up, pad_list, prepare_codes
+from kentron.assign.sweep import are_consecutive, look_up, pad_list, prepare_codes, screen_tile
 from kentron.assign.tiles import BEST, POSITION, SECOND, SUMMARY
-from kentron.kernels.arrays import Ints
+from kentron.kernels.arrays import Floats, Ints
 from kentron.kernels.jit import helper, invoke, kernel
 from kentron.kernels.lanes import (
     fma,
@@ -39,7 +40,10 @@ from kentron.kernels.processor import LANES
 
 @helper
 def _loosen(screen: Screen, desk: Desk, start: int, stop: int, fresh: bool) -> int:
-    """Widen a chunk's bounds by the centres' moves, and list the rows that may now change."""
+    """Widen a chunk's bounds by the centres' moves, and list the rows that may now change.
+
+    Those rows get their own group noted in the desk, and the others -1.
+    """
     panel, least, count = screen.panel, skip(desk.bounds, -start), 0
     for group in range(panel.groups):
         lower, drift = skip(screen.lower, group * screen.stride), panel.drift[group]
@@ -48,79 +52,80 @@ def _loosen(screen: Screen, desk: Desk, start: int, stop: int, fresh: bool) -> i
             store(lower, i, bound)
             store(least, i, minimum(bound, load(least, i)) if group else bound)
     for i in range(start, stop, LANES):
-        upper = splat(np.float32(np.inf))
+        upper, labels = splat(np.float32(np.inf)), skip(screen.labels, i)
         if not fresh:
-            own = look_up(panel.shift, panel.count, skip(screen.labels, i))
-            upper = (load(screen.upper, i) + own) * UP
+            upper = (load(screen.upper, i) + look_up(panel.shift, panel.k, labels)) * UP
         store(screen.upper, i, upper)
         stale = (load(least, i) <= upper) & (lane_numbers() < stop - i)
+        store(desk.own_groups, i - start, where(stale, gather(panel.group_of, labels), -1))
         count = append_lanes(desk.active, count, i, lane_bits(stale))
     return count
 
 
-@kernel
-def scan_groups(
-    screen: Screen, desk: Desk, first: int, last: int, fresh: bool, group_of: Ints, waiting: Ints
-) -> None:
-    """Bring the labels of rows first to last up to the panel. Fresh rows have no bounds yet."""
-    panel, source = screen.panel, screen.table.source
-    facts, summary = skip(desk.tile, panel.depth * LANES), stack(np.float32, SUMMARY)
+@helper
+def _merge(screen: Screen, desk: Desk, rows: Ints, count: int, group: int, summary: Floats) -> None:
+    """Enter the centres just scored that may be nearest, and bound the rest of their group."""
     limits, rest = stack(np.float32, LANES), stack(np.float32, LANES)
     lows, found = stack(np.float32, LANES), stack(np.int32, LANES)
+    lower, consecutive = skip(screen.lower, group * screen.stride), are_consecutive(rows, count)
+    best, real = load(summary, BEST), lane_numbers() < count
+    tolerance = tolerance_for(screen, desk, group, best)
+    limit = load(screen.upper, rows[0]) if consecutive else gather(screen.upper, rows)
+    limit = minimum(upper_bound(screen, tolerance, best), limit)
+    nearest = lower_bound(screen, tolerance, best)
+    second = lower_bound(screen, tolerance, load(summary, SECOND))
+    store(limits, 0, limit)
+    store(lows, 0, nearest)
+    store(rest, 0, where(nearest <= limit, second, nearest))
+    store(found, 0, load(summary, POSITION))
+    crowded = lane_bits((second <= limit) & real)
+    if crowded:
+        invoke(screen.enter, screen, desk, rows, crowded, group, summary, limits, rest)
+    alone = lane_bits((nearest <= limit) & real) & ~crowded
+    while alone:
+        lane, alone = lowest_bit(alone), alone & (alone - 1)
+        add_entry(desk, rows[lane], found[lane], lows[lane])
+    if consecutive:
+        store(screen.upper, rows[0], limit)
+        store(lower, rows[0], load(rest, 0))
+        return
+    for lane in range(min(LANES, count)):
+        row = rows[lane]
+        screen.upper[row], lower[row] = limits[lane], rest[lane]
+
+
+@kernel
+def scan_groups(
+    screen: Screen, desk: Desk, first: int, last: int, fresh: bool, encoded: bool
+) -> None:
+    """Bring the labels of rows first to last up to the panel. Fresh rows have no bounds yet.
+
+    Each row meets its own group first, which tightens its upper bound for the others.
+    """
+    panel, summary = screen.panel, stack(np.float32, SUMMARY)
     for start in range(first, last, screen.chunk):
         stop = min(start + screen.chunk, last)
-        count = _loosen(screen, desk, start, stop, fresh)
-        codes = prepare_codes(screen, desk, start, count, fresh)
-        for r in range(0 if fresh else count):  # the own centre has to defend its place
-            row = desk.active[r]
-            screen.lower[group_of[screen.labels[row]] * screen.stride + row] = 0
-        for group in range(panel.groups if count else 0):
+        active = _loosen(screen, desk, start, stop, fresh)
+        codes = prepare_codes(screen, desk, start, active, encoded)
+        for turn in range(2 * panel.groups if active else 0):
+            group = turn % panel.groups
             lower, count = skip(screen.lower, group * screen.stride), 0
             for i in range(start, stop, LANES):
-                stale = (load(lower, i) <= load(screen.upper, i)) & (lane_numbers() < stop - i)
-                count = append_lanes(waiting, count, i, lane_bits(stale))
-            pad_list(waiting, count)
-            low = group * panel.group_size
-            high = min(low + panel.group_size, panel.count)
+                own = load(desk.own_groups, i - start)
+                wanted = own == group
+                if turn >= panel.groups:
+                    wanted = (load(lower, i) <= load(screen.upper, i)) & (own >= 0) & ~wanted
+                count = append_lanes(desk.waiting, count, i, lane_bits(wanted))
+            pad_list(desk.waiting, count)
             for done in range(0, count, LANES):
-                rows = skip(waiting, done)
-                invoke(
-                    screen.load, 0, source, panel.frame, rows, codes, start, desk.staging, desk.tile
-                )
-                invoke(
-                    screen.score,
-                    0,
-                    0,
-                    desk.tile,
-                    panel.depth,
-                    panel.records,
-                    low,
-                    high,
-                    desk.scores,
-                    summary,
-                )
-                best, real = load(summary, BEST), lane_numbers() < count - done
-                limit = minimum(upper_bound(screen, facts, group, best), gather(screen.upper, rows))
-                nearest = lower_bound(screen, facts, group, best)
-                second = lower_bound(screen, facts, group, load(summary, SECOND))
-                store(limits, 0, limit)
-                store(lows, 0, nearest)
-                store(rest, 0, where(nearest <= limit, second, nearest))
-                store(found, 0, load(summary, POSITION))
-                crowded = lane_bits((second <= limit) & real)
-                if crowded:
-                    invoke(screen.enter, screen, desk, rows, crowded, group, limits, rest)
-                alone = lane_bits((nearest <= limit) & real) & ~crowded
-                while alone:
-                    lane, alone = lowest_bit(alone), alone & (alone - 1)
-                    add_entry(desk, rows[lane], found[lane], lows[lane])
-                for lane in range(min(LANES, count - done)):
-                    screen.upper[rows[lane]], lower[rows[lane]] = limits[lane], rest[lane]
+                rows = skip(desk.waiting, done)
+                screen_tile(screen, desk, rows, codes, start, group, summary)
+                _merge(screen, desk, rows, count - done, group, summary)
                 if desk.counters[ENTRIES] > desk.capacity:
                     invoke(screen.settle, screen, desk, start, screen.lower, 0)
                     if desk.counters[NOT_FINITE]:
                         return
-            desk.counters[SCORED] += count * (high - low)
+            desk.counters[SCORED] += count * min(panel.group_size, panel.k - group * panel.group_size)
         invoke(screen.settle, screen, desk, start, screen.lower, 1)
         if desk.counters[NOT_FINITE]:
             return

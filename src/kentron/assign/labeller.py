@@ -4,20 +4,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kentron.assign.codes import encode_rows
+from kentron.assign.codes import ROUNDED, VERBATIM, WHOLE, encode_rows
 from kentron.assign.contest import ENTRY, enter_close_calls, settle
 from kentron.assign.grouping import coherent_order
 from kentron.assign.groups import scan_groups
 from kentron.assign.panel import move_panel, new_panel
 from kentron.assign.scan import scan
-from kentron.assign.screen import BYTES, FACTS, TOGETHER, Desk, Screen, relative_error
+from kentron.assign.screen import (
+    BYTES,
+    FACTS,
+    NOT_FINITE,
+    RECHECKED,
+    SCORED,
+    TOGETHER,
+    Desk,
+    Screen,
+    relative_error,
+)
 from kentron.assign.tiles import load_tile, score_tile, tile_size
-from kentron.kernels.arrays import Doubles, Ints, aligned, round_up
+from kentron.kernels.arrays import Doubles, Floats, Ints, aligned, round_up
 from kentron.kernels.processor import LANES, WIDTH
 from kentron.rows.dense import DenseRows
 from kentron.rows.source import Frame
 
 NO_FLOATS = np.empty(0, np.float32)
+PREFETCH_LIMIT = 1024  # bytes of a row; the processor follows longer runs by itself
 
 
 class Plan(NamedTuple):
@@ -30,8 +41,11 @@ class Plan(NamedTuple):
     keeps_codes: bool
 
 
-def has_own_codes(rows: DenseRows) -> bool:
-    return rows.array.dtype == np.uint8 and rows.source.column_stride == 1
+def encoding(rows: DenseRows) -> tuple[int, Frame]:
+    """The way that suits these rows to become 8-bit codes, and its frame."""
+    if rows.array.dtype == np.uint8 and rows.source.column_stride == 1:
+        return VERBATIM, rows.table.plain
+    return (WHOLE, rows.table.plain) if rows.look_like_bytes else (ROUNDED, rows.scoring_frame)
 
 
 class Labeller:
@@ -40,69 +54,70 @@ class Labeller:
     def __init__(
         self,
         rows: DenseRows,
-        frame: Frame,
         plan: Plan,
         centers: Doubles,
         labels: Ints,
         workers: int,
+        codes: Floats | None = None,
     ) -> None:
-        k, arithmetic, stride = len(centers), plan.arithmetic, len(labels)
-        self.plan, self.fresh = plan, True
-        encode, order = 0, np.arange(k, dtype=np.int32)
+        """`codes` are those that an earlier labeller kept. Groups work best from good labels."""
+        k, arithmetic, stride, source = len(centers), plan.arithmetic, len(labels), rows.source
+        self.rows, self.plan, self.fresh = rows, plan, True
+        self.encoded = plan.keeps_codes and codes is not None
+        how, frame = encoding(rows) if arithmetic == BYTES else (ROUNDED, rows.scoring_frame)
+        order = np.arange(k, dtype=np.int32)
         if plan.group_size < k:
-            with np.errstate(over="ignore"):
-                framed = centers * frame.scale + frame.offset[: rows.width]
-            order = coherent_order(framed.clip(-1e4, 1e4).astype(np.float32), plan.group_size)
-            self.group_of = (np.argsort(order) // plan.group_size).astype(np.int32)
-        if arithmetic == BYTES:
-            verbatim = has_own_codes(rows)
-            encode = encode_rows.address(verbatim=int(verbatim))
-            frame = rows.table.plain if verbatim else frame
+            order = coherent_order(centers, frame, plan.group_size)
         known = centers.copy() if plan.keeps_bounds else centers
         panel = new_panel(known, frame, arithmetic, order, min(plan.group_size, k))
         record = panel.depth + FACTS
+        if codes is None or not plan.keeps_codes:
+            codes = np.empty(stride * record + WIDTH, np.float32) if plan.keeps_codes else NO_FLOATS
+        row_bytes = 4 * record if arithmetic == BYTES else rows.width * source.column_stride * (source.last_run > 0)
         self.screen = Screen(
             rows.table,
             panel,
             load_tile.address(arithmetic=arithmetic),
             score_tile.address(arithmetic=arithmetic, summarize=1),
-            encode,
+            encode_rows.address(how=how) if arithmetic == BYTES else 0,
             enter_close_calls.address(),
             settle.address(),
             relative_error(arithmetic, rows.width),
             min(plan.chunk, stride),
             labels,
             plan.keeps_codes,
-            np.empty(stride * record + WIDTH, np.float32) if plan.keeps_codes else NO_FLOATS,
+            codes,
             plan.keeps_bounds,
             np.zeros(stride, np.float32) if panel.groups > 1 else NO_FLOATS,
             np.zeros(stride * panel.groups, np.float32) if plan.keeps_bounds else NO_FLOATS,
             stride,
+            min(row_bytes, PREFETCH_LIMIT),
         )
-        self.desks = [self._new_desk(rows) for _ in range(workers)]
-        self.waiting = [np.empty_like(desk.active) for desk in self.desks]
+        self.sweep = scan if panel.groups == 1 else scan_groups
+        self.desks = [self._new_desk() for _ in range(workers)]
         move_panel(panel, centers, True, self.desks[0].staging)
 
-    def _new_desk(self, rows: DenseRows) -> Desk:
-        screen, panel, source = self.screen, self.screen.panel, rows.source
-        tile, scores = tile_size(panel.depth), round_up(panel.group_size, TOGETHER) * LANES
+    def _new_desk(self) -> Desk:
+        screen, panel, source = self.screen, self.screen.panel, self.rows.source
+        tile = tile_size(self.plan.arithmetic, panel.width)
+        scores = round_up(panel.group_size, TOGETHER) * LANES
         floats = aligned(tile + scores + max(WIDTH, source.batch) * source.pitch, np.float32)
-        by_chunk = screen.encode and not screen.keeps_codes
+        codes = screen.chunk * (panel.depth + FACTS) + WIDTH
         capacity = 6 * screen.chunk
         room = capacity + scores  # the last tile may enter every centre for every row
-        active, listed, latest = np.zeros((3, screen.chunk + 2 * LANES), np.int32)
+        lists = np.zeros((5, screen.chunk + 2 * LANES), np.int32)
         return Desk(
             floats[:tile],
             floats[tile : tile + scores],
             floats[tile + scores :],
-            rows.new_batch(),
-            np.empty(screen.chunk * (panel.depth + FACTS) + WIDTH, np.float32)
-            if by_chunk
-            else NO_FLOATS,
+            self.rows.new_batch(),
+            np.empty(codes, np.float32) if screen.encode and not screen.keeps_codes else NO_FLOATS,
             np.empty(screen.chunk, np.float32),
-            active,
-            listed,
-            latest,
+            lists[0],
+            lists[1],
+            lists[2],
+            lists[3],
+            lists[4],
             capacity,
             np.empty(ENTRY * room, np.int32),
             np.empty(room, np.float32),
@@ -110,21 +125,19 @@ class Labeller:
         )
 
     def move_to(self, centers: Doubles) -> None:
-        """Follow the centres. Every span must have been relabelled since the last move."""
+        """Follow the centres. Every row must have been relabelled since the last move."""
         move_panel(self.screen.panel, centers, False, self.desks[0].staging)
-        self.fresh = False
+        self.fresh, self.encoded = False, self.plan.keeps_codes
 
     def relabel(self, first: int, last: int, worker: int) -> None:
-        desk = self.desks[worker]
-        if self.screen.panel.groups == 1:
-            scan(self.screen, desk, first, last, self.fresh)
-        else:
-            scan_groups(
-                self.screen, desk, first, last, self.fresh, self.group_of, self.waiting[worker]
-            )
+        self.sweep(self.screen, self.desks[worker], first, last, self.fresh, self.encoded)
 
-    def counts(self) -> list[int]:
-        """The sweep counters of all threads, since the start."""
-        if len(self.desks) == 1:
-            return self.desks[0].counters.tolist()
-        return sum(desk.counters for desk in self.desks).tolist()  # type: ignore[union-attr]
+    def work_done(self) -> tuple[int, int]:
+        """The pairs scored and rechecked since the last call. Raises if a row was not finite."""
+        scored = rechecked = 0
+        for desk in self.desks:
+            counters = desk.counters.tolist()
+            self.rows.require(not counters[NOT_FINITE])
+            scored, rechecked = scored + counters[SCORED], rechecked + counters[RECHECKED]
+            desk.counters.fill(0)
+        return scored, rechecked

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kentron.assign.choice import cycles_per_row, first_plan
+from kentron.assign.choice import cycles_per_row, finer_plan, first_plan
 from kentron.assign.labeller import Labeller
-from kentron.assign.screen import NOT_FINITE
+from kentron.assign.screen import DIFFERENCES
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.kernels.threads import share, split, thread_count
 from kentron.rows.dense import DenseRows
@@ -13,6 +13,25 @@ from kentron.rows.totals import new_labels
 
 # Preparing the screen costs about this many cycles, and as much as this many rows done directly.
 SET_UP_CYCLES, SET_UP_ROWS = 200_000, 4
+PROBE = 128  # rows
+
+
+def probed_labeller(
+    rows: DenseRows, centers: Doubles, labels: Ints, threads: int, iterating: bool
+) -> Labeller:
+    """A labeller whose arithmetic has proved fine enough on the first few rows."""
+    plan = first_plan(rows, len(centers), iterating)
+    while True:
+        labeller = Labeller(rows, plan, centers, labels, threads)
+        if plan.arithmetic == DIFFERENCES or rows.count < 32 * PROBE:
+            return labeller
+        labeller.relabel(0, PROBE, 0)
+        scored, rechecked = labeller.work_done()
+        # A start is rougher than the centres that follow, so only a bad failure counts.
+        finer = finer_plan(rows, len(centers), plan, PROBE, scored, rechecked // (1 + 2 * iterating))
+        if not finer:
+            return labeller
+        plan = finer
 
 
 def nearest_centers(rows: DenseRows, centers: Doubles) -> Ints:
@@ -23,8 +42,7 @@ def nearest_centers(rows: DenseRows, centers: Doubles) -> Ints:
         return labels
     spans = split(rows.count, cycles_per_row(rows.width, k))
     threads, labels = thread_count(rows.n_threads, len(spans)), new_labels(rows.count)
-    plan = first_plan(rows, k, iterating=False)
-    labeller = Labeller(rows, rows.scoring_frame, plan, centers, labels, threads)
+    labeller = probed_labeller(rows, centers, labels, threads, iterating=False)
     share(lambda number, worker: labeller.relabel(*spans[number], worker), len(spans), threads)
-    rows.require(not labeller.counts()[NOT_FINITE])
+    labeller.work_done()
     return labels[: rows.count]

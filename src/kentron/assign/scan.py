@@ -14,9 +14,10 @@ from kentron.assign.screen import (
     Desk,
     Screen,
     lower_bound,
+    tolerance_for,
     upper_bound,
 )
-from kentron.assign.sweep import look_up, pad_list, prepare_codes
+from kentron.assign.sweep import are_consecutive, look_up, pad_list, prepare_codes, screen_tile
 from kentron.assign.tiles import BEST, POSITION, SECOND, SUMMARY
 from kentron.kernels.jit import invoke, kernel
 from kentron.kernels.lanes import fma, lane_bits, lane_numbers, load, store, where
@@ -25,13 +26,12 @@ from kentron.kernels.processor import LANES
 
 
 @kernel
-def scan(screen: Screen, desk: Desk, first: int, last: int, fresh: bool) -> None:
+def scan(screen: Screen, desk: Desk, first: int, last: int, fresh: bool, encoded: bool) -> None:
     """Bring the labels of rows first to last up to the panel. Fresh rows have no margins yet."""
-    panel, source = screen.panel, screen.table.source
-    facts, summary = skip(desk.tile, panel.depth * LANES), stack(np.float32, SUMMARY)
+    panel, summary = screen.panel, stack(np.float32, SUMMARY)
     limits, rest, found = stack(np.float32, LANES), stack(np.float32, LANES), stack(np.int32, LANES)
     fastest, most, next_most = 0, 0.0, 0.0
-    for j in range(0 if fresh else panel.count):
+    for j in range(0 if fresh else panel.k):
         next_most = max(next_most, min(panel.shift[j], most))
         if panel.shift[j] > most:
             fastest, most = j, np.float64(panel.shift[j])
@@ -41,42 +41,36 @@ def scan(screen: Screen, desk: Desk, first: int, last: int, fresh: bool) -> None
         for i in range(start, stop, LANES):
             stale = lane_numbers() < stop - i
             if not fresh:
-                own = look_up(panel.shift, panel.count, skip(screen.labels, i))
+                own = look_up(panel.shift, panel.k, skip(screen.labels, i))
                 loss = where(load(screen.labels, i) == fastest, own + next_most, own + most)
                 margin = fma(load(margins, i), DOWN, loss * -UP)
                 store(margins, i, margin)
                 stale = stale & ~(margin > 0)
             count = append_lanes(desk.active, count, i, lane_bits(stale))
         pad_list(desk.active, count)
-        codes = prepare_codes(screen, desk, start, count, fresh)
+        codes = prepare_codes(screen, desk, start, count, encoded)
         for done in range(0, count, LANES):
             rows = skip(desk.active, done)
-            invoke(screen.load, 0, source, panel.frame, rows, codes, start, desk.staging, desk.tile)
-            invoke(
-                screen.score,
-                0,
-                0,
-                desk.tile,
-                panel.depth,
-                panel.records,
-                0,
-                panel.count,
-                desk.scores,
-                summary,
-            )
-            upper = upper_bound(screen, facts, 0, load(summary, BEST))
-            lower = lower_bound(screen, facts, 0, load(summary, SECOND))
+            screen_tile(screen, desk, rows, codes, start, 0, summary)
+            tolerance = tolerance_for(screen, desk, 0, load(summary, BEST))
+            upper = upper_bound(screen, tolerance, load(summary, BEST))
+            lower = lower_bound(screen, tolerance, load(summary, SECOND))
             close = lane_bits((lower <= upper) & (lane_numbers() < count - done))
             store(rest, 0, fma(lower, DOWN, upper * -UP))
-            store(found, 0, load(summary, POSITION))
             if close:
                 store(limits, 0, upper)
-                invoke(screen.enter, screen, desk, rows, close, 0, limits, rest)
-            for lane in range(min(LANES, count - done)):
-                screen.labels[rows[lane]], margins[rows[lane]] = found[lane], rest[lane]
+                invoke(screen.enter, screen, desk, rows, close, 0, summary, limits, rest)
+            if are_consecutive(rows, count - done):
+                store(screen.labels, rows[0], load(summary, POSITION))
+                store(margins, rows[0], load(rest, 0))
+            else:
+                store(found, 0, load(summary, POSITION))
+                for lane in range(min(LANES, count - done)):
+                    row = rows[lane]
+                    screen.labels[row], margins[row] = found[lane], rest[lane]
             entered = desk.counters[ENTRIES]
             if entered > desk.capacity or (entered and done + LANES >= count):
                 invoke(screen.settle, screen, desk, start, margins, 1)
                 if desk.counters[NOT_FINITE]:
                     return
-        desk.counters[SCORED] += count * panel.count
+        desk.counters[SCORED] += count * panel.k

@@ -11,19 +11,21 @@ import numpy as np
 
 from kentron.kernels.arrays import Doubles, Floats, Ints, Longs
 from kentron.kernels.jit import helper
-from kentron.kernels.lanes import Lanes, load, maximum, minimum, sqrt, where
+from kentron.kernels.lanes import Lanes, fma, load, maximum, minimum, sqrt, where
+from kentron.kernels.memory import skip
 from kentron.kernels.processor import LANES
 from kentron.kernels.structs import struct
 from kentron.rows.passes import Table
 from kentron.rows.source import Frame
 
 # The arithmetics, from the most precise to the fastest.
-DIFFERENCES, PRODUCTS, BYTES = range(3)
+DIFFERENCES, PRODUCTS, SHORTS, BYTES = range(4)
 
 # A row's or a centre's record is `depth` 32-bit words of coordinates, then these facts.
-# The last three describe 8-bit codes: a coordinate is ZERO + STEP * code, and SUM = STEP * Σ code.
-BASE, FUZZ, BLUR, STEP, ZERO, SUM = range(6)
-FACTS = 6
+# The last four describe integer codes: a coordinate is rounded to ZERO + STEP * code, SUM is STEP
+# times the sum of the codes, and EXCESS is what the rounding took from the squared length.
+BASE, FUZZ, BLUR, STEP, ZERO, SUM, EXCESS = range(7)
+FACTS = 7
 
 # Centres are scored this many at a time.
 TOGETHER = 4
@@ -43,18 +45,21 @@ ENTRIES, SCORED, RECHECKED, NOT_FINITE = range(4)
 class Panel(NamedTuple):
     """The centres, ready to be scored, in groups of consecutive positions."""
 
-    count: int
+    k: int
     width: int
     depth: int
+    integer: bool  # whether the records hold codes
     frame: Frame
     pack: int  # the Routine that fills a record
     centers: Doubles  # in their own order and coordinates
     order: Ints  # the centre at each position
+    group_of: Ints  # of each centre
     records: Floats
     group_size: int
     groups: int
     fuzz: Floats  # the worst in each group
     blur: Floats
+    radius: Floats  # the longest in each group, or infinity without integer codes
     shift: Floats  # how far each centre last moved
     drift: Floats  # the farthest in each group
 
@@ -77,6 +82,7 @@ class Screen(NamedTuple):
     upper: Floats
     lower: Floats  # group by group
     stride: int  # from one group's bounds to the next
+    row_bytes: int  # how much of a row to prefetch
 
 
 @struct
@@ -90,6 +96,8 @@ class Desk(NamedTuple):
     codes: Floats
     bounds: Floats
     active: Ints
+    waiting: Ints
+    own_groups: Ints
     listed: Ints
     latest: Ints  # for each row of the chunk, 1 + its last entry in the contest
     capacity: int
@@ -99,30 +107,44 @@ class Desk(NamedTuple):
 
 
 def relative_error(arithmetic: int, width: int) -> float:
-    return ROUNDOFF * (32 if arithmetic == BYTES else 32 + 4 * width)
+    return ROUNDOFF * (32 if arithmetic >= SHORTS else 32 + 4 * width)
+
+
+# A tile's base, fuzz and blur against one group.
+Tolerance = tuple[Lanes, Lanes, Lanes]
 
 
 @helper
-def lower_bound(screen: Screen, facts: Floats, group: int, score: Lanes) -> Lanes:
+def tolerance_for(screen: Screen, desk: Desk, group: int, best: Lanes) -> Tolerance:
+    """Rounding a row by e changes a distance by at most e. If the row's true length is used, it
+    also changes a squared distance by at most 2 e |centre|, which is less for short centres."""
+    panel, facts = screen.panel, skip(desk.tile, screen.panel.depth * LANES)
+    base, blur, radius = load(facts, BASE * LANES), load(facts, BLUR * LANES), panel.radius[group]
+    fuzz, short = load(facts, FUZZ * LANES) + panel.fuzz[group], best + base > radius * radius
+    return (
+        where(short, base + load(facts, EXCESS * LANES), base),
+        where(short, fma(blur, 2 * radius, fuzz), fuzz),
+        where(short, 0, blur) + panel.blur[group],
+    )
+
+
+@helper
+def lower_bound(screen: Screen, tolerance: Tolerance, score: Lanes) -> Lanes:
     """At most the distance from each row of the tile to a centre with this score or higher."""
-    fuzz = load(facts, FUZZ * LANES) + screen.panel.fuzz[group]
-    blur = load(facts, BLUR * LANES) + screen.panel.blur[group]
-    squared = minimum(maximum(score + load(facts, BASE * LANES) - fuzz, 0), FAR * FAR)
+    base, fuzz, blur = tolerance
+    squared = minimum(maximum(score + base - fuzz, 0), FAR * FAR)
     return maximum(sqrt(squared * max(1 - screen.relative_error, 0.0)) - blur, 0)
 
 
 @helper
-def upper_bound(screen: Screen, facts: Floats, group: int, score: Lanes) -> Lanes:
-    fuzz = load(facts, FUZZ * LANES) + screen.panel.fuzz[group]
-    blur = load(facts, BLUR * LANES) + screen.panel.blur[group]
-    squared = score + load(facts, BASE * LANES) + fuzz
-    bound = sqrt(squared * (1 / max(1 - screen.relative_error, 0.0))) + blur
+def upper_bound(screen: Screen, tolerance: Tolerance, score: Lanes) -> Lanes:
+    base, fuzz, blur = tolerance
+    bound = sqrt((score + base + fuzz) * (1 / max(1 - screen.relative_error, 0.0))) + blur
     return where(bound < FAR, bound, np.inf)
 
 
 @helper
-def highest_score(screen: Screen, facts: Floats, group: int, distance: Lanes) -> Lanes:
+def highest_score(screen: Screen, tolerance: Tolerance, distance: Lanes) -> Lanes:
     """A centre that scores above this is farther away than `distance`."""
-    fuzz = load(facts, FUZZ * LANES) + screen.panel.fuzz[group]
-    reach = distance + load(facts, BLUR * LANES) + screen.panel.blur[group]
-    return reach * reach * (1 + screen.relative_error) + fuzz - load(facts, BASE * LANES)
+    base, fuzz, blur = tolerance
+    return (distance + blur) * (distance + blur) * (1 + screen.relative_error) + fuzz - base

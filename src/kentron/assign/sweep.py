@@ -6,7 +6,8 @@ from kentron.assign.screen import FACTS, Desk, Screen
 from kentron.kernels.arrays import Floats, Ints
 from kentron.kernels.jit import helper, invoke
 from kentron.kernels.lanes import Lanes, load, splat, store, where
-from kentron.kernels.memory import gather, skip
+from kentron.kernels.memory import address_of, gather, skip
+from kentron.kernels.processor import LANES
 
 
 @helper
@@ -27,12 +28,36 @@ def pad_list(rows: Ints, count: int) -> None:
 
 
 @helper
-def prepare_codes(screen: Screen, desk: Desk, start: int, count: int, fresh: bool) -> Floats:
+def are_consecutive(rows: Ints, count: int) -> bool:
+    """Whether a tile of ascending rows can be read and written as one vector."""
+    return count >= LANES and rows[LANES - 1] - rows[0] == LANES - 1
+
+
+@helper
+def prepare_codes(screen: Screen, desk: Desk, start: int, count: int, encoded: bool) -> Floats:
     """The codes of the chunk from `start`, made ready for its `count` active rows."""
     panel, codes, length = screen.panel, desk.codes, screen.panel.depth + FACTS
     if screen.keeps_codes:
         codes = skip(screen.codes, start * length)
-    if screen.encode and (fresh or not screen.keeps_codes):
+    if screen.encode and not encoded:
         source, rows, by_row = screen.table.source, desk.active, skip(codes, -start * length)
         invoke(screen.encode, 0, source, panel.frame, rows, count, desk.staging, by_row, rows)
     return codes
+
+
+@helper
+def screen_tile(
+    screen: Screen, desk: Desk, rows: Ints, codes: Floats, start: int, group: int, summary: Floats
+) -> None:
+    """Load rows[:LANES] and score them against a group, while the next LANES are prefetched."""
+    panel, source, first = screen.panel, screen.table.source, group * screen.panel.group_size
+    invoke(screen.load, 0, source, panel.frame, rows, codes, start, desk.staging, desk.tile)
+    address, stride = source.address, source.row_stride
+    if screen.encode:
+        stride = 4 * (panel.depth + FACTS)
+        address = address_of(codes) - start * stride
+    last, upcoming = min(first + panel.group_size, panel.k), skip(rows, LANES)
+    invoke(
+        screen.score, 0, 0, desk.tile, panel.depth, panel.records, first, last, desk.scores, summary,
+        upcoming, address, stride, screen.row_bytes,
+    )  # fmt: skip

@@ -7,21 +7,24 @@ from kentron.assign.screen import (
     BLUR,
     BYTES,
     DIFFERENCES,
+    EXCESS,
     FACTS,
     FAR,
     FUZZ,
     PRODUCTS,
     ROUNDOFF,
+    SHORTS,
     STEP,
     SUM,
     TINY,
     TOGETHER,
     ZERO,
 )
-from kentron.kernels.arrays import Floats, Ints
-from kentron.kernels.byte_product import dot_bytes
-from kentron.kernels.jit import Routine, invoke
+from kentron.kernels.arrays import CACHE_LINE, Floats, Ints
+from kentron.kernels.integer_products import ROUNDER, dot_bytes, dot_shorts, pack_shorts
+from kentron.kernels.jit import Routine, helper, invoke
 from kentron.kernels.lanes import (
+    Lanes,
     bits_as_ints,
     fma,
     lane_numbers,
@@ -34,21 +37,45 @@ from kentron.kernels.lanes import (
     to_floats,
     where,
 )
-from kentron.kernels.memory import skip, stack, transpose
+from kentron.kernels.memory import prefetch, skip, stack, transpose
 from kentron.kernels.processor import LANES, WIDTH
 from kentron.rows.source import Frame, Source
 
 # What scoring leaves for each row: the two lowest scores, and the lowest's position as int bits.
 BEST, SECOND, POSITION = 0, LANES, 2 * LANES
 SUMMARY = 3 * LANES
+# The length of a vector of 16-bit codes, with room for the rounding of that length.
+LONGEST_CODE = 32000.0
 
 
 def depth_of(arithmetic: int, width: int) -> int:
-    return -(-width // 4) if arithmetic == BYTES else width
+    return -(-width // {BYTES: 4, SHORTS: 2}.get(arithmetic, 1))
 
 
-def tile_size(depth: int) -> int:
-    return (depth + FACTS + WIDTH) * LANES
+def tile_size(arithmetic: int, width: int) -> int:
+    """Shorts are made in place from floats, and transposing overshoots by up to a register."""
+    return (depth_of(PRODUCTS if arithmetic == SHORTS else arithmetic, width) + FACTS + WIDTH) * LANES
+
+
+@helper
+def round_to_shorts(tile: Floats, width: int, norm: Lanes) -> None:
+    """Turn a tile of floats into 16-bit codes. Scaling by length keeps products within 32 bits."""
+    length = sqrt(maximum(norm, TINY * TINY))
+    step, squares = length * (1 / LONGEST_CODE), splat(np.float32(0))
+    inverse, depth = LONGEST_CODE / length, (width + 1) // 2
+    store(tile, width * LANES, squares)
+    for f in range(depth):
+        low, high = load(tile, 2 * f * LANES), load(tile, (2 * f + 1) * LANES)
+        word = pack_shorts(fma(low, inverse, ROUNDER), fma(high, inverse, ROUNDER))
+        store(tile, f * LANES, word)
+        squares = dot_shorts(squares, word, word)
+    facts, base = skip(tile, depth * LANES), to_floats(bits_as_ints(squares)) * step * step
+    blur = fma(step, 0.51 * np.sqrt(width) + 0.02, TINY)
+    store(facts, BASE * LANES, base)
+    store(facts, EXCESS * LANES, norm - base)
+    store(facts, FUZZ * LANES, fma(norm, (width / 2 + 32) * ROUNDOFF, TINY * TINY))
+    store(facts, BLUR * LANES, where(norm < FAR * FAR, blur, np.inf))
+    store(facts, STEP * LANES, step)
 
 
 @Routine
@@ -85,6 +112,9 @@ def load_tile(
         values = load(tile, f * LANES)
         even, odd = odd, fma(values, values, even)
     norm, facts = even + odd, skip(tile, width * LANES)
+    if arithmetic == SHORTS:
+        round_to_shorts(tile, width, norm)
+        return
     # Rounding the row and a centre near it to float32 moves each by up to ROUNDOFF * |row|.
     blur = fma(sqrt(norm), 4 * ROUNDOFF, TINY)
     store(facts, BLUR * LANES, where(norm < FAR * FAR, blur, np.inf))
@@ -105,14 +135,27 @@ def score_tile(
     last: int,
     scores: Floats,
     summary: Floats,
+    upcoming: Ints,
+    address: int,
+    stride: int,
+    size: int,
 ) -> None:
-    """scores[(j - first) * LANES + r] = row r's squared distance to position j, less its BASE."""
+    """scores[(j - first) * LANES + r] = row r's squared distance to position j, less its BASE.
+
+    Meanwhile it prefetches `size` bytes at address + stride * row for the next tile's rows.
+    """
+    fetched, burst = 0 if size else LANES, 2 if last - first >= 2 * LANES else 4 if last - first >= LANES else 8
     length, facts = depth + FACTS, skip(tile, depth * LANES)
     best = second = splat(np.float32(np.inf))
     position = splat(np.int32(first))
     for j in range(first, last, TOGETHER):
         words = skip(records, j * length)
-        if arithmetic == BYTES:
+        for lane in range(fetched, min(fetched + burst, LANES)):
+            at = address + stride * upcoming[lane]
+            for line in range(at & -CACHE_LINE, at + size, CACHE_LINE):
+                prefetch(line)
+        fetched += burst
+        if arithmetic >= SHORTS:
             a = b = c = d = splat(np.float32(0))
         else:
             a, b = splat(words[depth + BASE]), splat(words[length + depth + BASE])
@@ -123,6 +166,9 @@ def score_tile(
             if arithmetic == BYTES:
                 a, b = dot_bytes(a, x, p), dot_bytes(b, x, q)
                 c, d = dot_bytes(c, x, r), dot_bytes(d, x, s)
+            elif arithmetic == SHORTS:
+                a, b = dot_shorts(a, x, p), dot_shorts(b, x, q)
+                c, d = dot_shorts(c, x, r), dot_shorts(d, x, s)
             elif arithmetic == DIFFERENCES:
                 a, b = fma(x - p, x - p, a), fma(x - q, x - q, b)
                 c, d = fma(x - r, x - r, c), fma(x - s, x - s, d)
@@ -130,11 +176,14 @@ def score_tile(
                 a, b, c, d = fma(x, p, a), fma(x, q, b), fma(x, r, c), fma(x, s, d)
         for member in range(TOGETHER):
             score, a, b, c = a, b, c, d
-            if arithmetic == BYTES:
+            if arithmetic >= SHORTS:
                 about = skip(words, member * length + depth)
                 dot = to_floats(bits_as_ints(score)) * load(facts, STEP * LANES)
-                score = fma(load(facts, SUM * LANES), about[ZERO], about[BASE])
-                score = fma(dot, about[STEP], fma(load(facts, ZERO * LANES), about[SUM], score))
+                score = splat(about[BASE])
+                if arithmetic == BYTES:
+                    score = fma(load(facts, SUM * LANES), about[ZERO], score)
+                    score = fma(load(facts, ZERO * LANES), about[SUM], score)
+                score = fma(dot, about[STEP], score)
             store(scores, (j + member - first) * LANES, score)
             position = where(score < best, j + member, position)
             second, best = minimum(maximum(score, best), second), minimum(score, best)

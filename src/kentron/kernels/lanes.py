@@ -179,7 +179,8 @@ def lane_range(builder: Any, value: Any, first: int, count: int) -> Any:
 minimum, maximum = _choose("<"), _choose(">")
 sqrt, absolute = _elementwise("sqrt"), _elementwise("fabs")
 to_floats, to_ints = _conversion("sitofp", types.float32), _conversion("fptosi", types.int32)
-to_doubles, to_bytes = _conversion("fpext", types.float64), _conversion("trunc", types.uint8)
+to_bytes = _conversion("trunc", types.uint8)
+to_shorts = _conversion("trunc", types.int16)
 bits_as_ints = _conversion("bitcast", types.int32)
 lane_sum, lane_min, lane_max = _reduction("fadd", "add"), _reduction("<", ""), _reduction(">", "")
 

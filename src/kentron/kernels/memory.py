@@ -25,6 +25,11 @@ def skip(code: Code, pointer: Operand, offset: Operand) -> Any:
     return code.builder.gep(pointer.value, [code.cast(offset, types.intp)])
 
 
+@primitive(lambda pointer: types.int64)
+def address_of(code: Code, pointer: Operand) -> Any:
+    return code.builder.ptrtoint(pointer.value, I64)
+
+
 @primitive(lambda dtype, count: Pointer(dtype.instance_type))
 def stack(code: Code, dtype: Operand, count: Operand) -> Any:
     """Room for a constant number of values, until the calling function returns."""
@@ -36,11 +41,10 @@ def stack(code: Code, dtype: Operand, count: Operand) -> Any:
 
 
 @primitive(nothing)
-def prefetch(code: Code, place: Operand) -> None:
-    """Start fetching a pointer's or an address's cache line. It need not be valid."""
-    convert = code.builder.bitcast if isinstance(place.type, Pointer) else code.builder.inttoptr
-    address = convert(place.value, cgutils.voidptr_t)
-    code.call("llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(3), I32(1))
+def prefetch(code: Code, address: Operand) -> None:
+    """Start fetching the cache line at an address, which need not be valid."""
+    place = code.builder.inttoptr(address.value, cgutils.voidptr_t)
+    code.call("llvm.prefetch.p0", ir.VoidType(), place, I32(0), I32(3), I32(1))
 
 
 @primitive(lambda table, indices: Vector(table.dtype, LANES))

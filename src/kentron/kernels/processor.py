@@ -11,6 +11,6 @@ WIDTH = 16 if "avx512bw" in FEATURES else 8 if "avx2" in FEATURES else 4
 # The rows in one tile: enough registers that four centres hide the multiplier's latency.
 LANES = 32 if WIDTH == 16 else 16
 
-HAS_BYTE_PRODUCT = WIDTH >= 8
+HAS_INTEGER_PRODUCTS = WIDTH >= 8
 HAS_VNNI = ("avx512vnni" if WIDTH == 16 else "avxvnni") in FEATURES
 HAS_FLOAT16 = bool(FEATURES & {"f16c", "neon"})

@@ -117,7 +117,7 @@ def sweep_patch(patch: Patch, n_slots: int, count: int, first_pass: int, closed:
         if first_pass or at // LANES >= patch.kept_tiles:
             invoke(patch.load, 0, source, patch.frame, skip(patch.rows, at), tile, 0, patch.staging, tile)
             figures[WORK] += LANES * (6 + width / 2)
-        invoke(patch.score, 0, 0, tile, width, patch.records, 0, n_slots, patch.scores, tile)
+        invoke(patch.score, 0, 0, tile, width, patch.records, 0, n_slots, patch.scores, tile, patch.rows, 0, 0, 0)
         slots, weights = load(patch.slots, at), load(patch.weights, at)
         own = own_mass = splat(np.float32(0))
         least, target = splat(np.float32(np.inf)), slots

@@ -20,7 +20,7 @@ class Search:
 
     def __init__(self, rows: DenseRows, labels: Ints, k: int) -> None:
         self.rows, self.k, width, source = rows, k, rows.width, rows.source
-        size, room = tile_size(width), rows.count + 2 * LANES
+        size, room = tile_size(DIFFERENCES, width), rows.count + 2 * LANES
         kept = int(min(memory_budget(rows) / 8 / size, 4 * MAX_SLOTS * room / LANES / k, room / LANES))
         self.patch = Patch(
             rows.table,

@@ -65,6 +65,12 @@ class DenseRows:
         return frames.scoring_frame(self._sample)
 
     @cached_property
+    def look_like_bytes(self) -> bool:
+        """Whether typical rows hold small whole numbers, as images do in any dtype."""
+        sample = self._sample
+        return bool(np.abs(sample).max() <= 255 and (sample == np.rint(sample)).all())
+
+    @cached_property
     def summing_frame(self) -> Frame:
         if self.array.itemsize < 8:  # float64 has digits and range to spare
             return self.table.plain
@@ -122,7 +128,7 @@ class DenseRows:
         ledger.labels[: self.count], ledger.counted[: self.count] = labels, -1
         change = np.zeros((1, k, self.width + EXTRA))
         for block in self.blocks():
-            tally(ledger, self.new_batch(), *block, 0, k, change)
+            tally(ledger, self.new_batch(), *block, 0, k, False, change)
         means = Totals(ledger.frame, change).means(np.empty((k, self.width)))
         self.require(bool(np.isfinite(means).all()))
         return means

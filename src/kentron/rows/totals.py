@@ -88,9 +88,12 @@ def _add_scaled(line: Doubles, row: Doubles, width: int, factor: float) -> float
 
 @kernel
 def tally(
-    ledger: Ledger, batch: Doubles, first: int, last: int, low: int, high: int, change: Doubles
+    ledger: Ledger, batch: Doubles, first: int, last: int, low: int, high: int, mark: bool, change: Doubles
 ) -> None:
-    """Add to `change` the moves of rows first to last, in row order, for clusters low to high."""
+    """Add to `change` the moves of rows first to last, in row order, for clusters low to high.
+
+    With `mark`, the moves count as done. That is for a caller that takes all the clusters.
+    """
     table, source = ledger.table, ledger.table.source
     width, moved, count = source.width, stack(np.int32, LIST_ROOM), 0
     for start in range(first, last, LANES):
@@ -109,6 +112,8 @@ def tally(
                     ledger.counted[rows[r]],
                 )
                 weight = table.weights[rows[r]] if table.weighted else 1.0
+                if mark:
+                    ledger.counted[rows[r]] = to
                 if weight > 0 and low <= to < high:
                     line = skip(change, to * (width + EXTRA))
                     _add_scaled(line, row, width, weight)

@@ -121,7 +121,7 @@ def cover(
         if not field.tile_size:
             tile = bench.tile
             _load(field, bench, number, tile)
-        invoke(field.score, 0, 0, tile, field.depth, bench.records, 0, count, bench.scores, summary)
+        invoke(field.score, 0, 0, tile, field.depth, bench.records, 0, count, bench.scores, summary, field.rows, 0, 0, 0)
         squared = _squared(field, tile, load(summary, BEST))
         store(field.closest, at, minimum(squared, load(field.closest, at)))
         if field.tile_size:
@@ -183,7 +183,7 @@ def grow(
                 skip(field.tiles, number * field.tile_size),
                 skip(tried, number * trials * LANES),
             )
-            invoke(field.score, 0, 0, tile, field.depth, bench.records, 0, trials, scores, summary)
+            invoke(field.score, 0, 0, tile, field.depth, bench.records, 0, trials, scores, summary, field.rows, 0, 0, 0)
             closest, weights = (
                 load(field.closest, number * LANES),
                 load(field.weights, number * LANES),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kentron.assign.codes import encode_rows
+from kentron.assign.codes import ROUNDED, encode_rows
 from kentron.assign.panel import pack_center
 from kentron.assign.screen import BYTES, DIFFERENCES, FACTS, TOGETHER
 from kentron.assign.tiles import depth_of, load_tile, score_tile, tile_size
@@ -33,7 +33,7 @@ class Seeder:
         self.n_tiles, depth = -(-self.count // LANES), depth_of(arithmetic, rows.width)
         padded, size, tiles, padded_weights = self.n_tiles * LANES, 0, NO_FLOATS, NO_FLOATS
         if weights is not None:
-            size = (depth + FACTS) * LANES if arithmetic != BYTES else tile_size(depth)
+            size = (depth + FACTS) * LANES if arithmetic != BYTES else tile_size(arithmetic, rows.width)
             size = max(size, round_up(depth, WIDTH) * LANES)
             tiles, padded_weights = (
                 aligned(self.n_tiles * size, np.float32),
@@ -46,7 +46,7 @@ class Seeder:
             depth,
             load_tile.address(arithmetic=arithmetic),
             score_tile.address(arithmetic=arithmetic, summarize=1),
-            encode_rows.address(verbatim=0) if arithmetic == BYTES else 0,
+            encode_rows.address(how=ROUNDED) if arithmetic == BYTES else 0,
             pack_center.address(arithmetic=arithmetic),
             self.count,
             NO_INTS if listed is None else listed,
@@ -74,7 +74,7 @@ class Seeder:
         if worker not in self.benches:
             length, source = self.field.depth + FACTS, self.rows.source
             self.benches[worker] = Bench(
-                aligned(tile_size(self.field.depth), np.float32),
+                aligned(tile_size(DIFFERENCES, source.width), np.float32),
                 np.empty(max(WIDTH, source.batch) * source.pitch, np.float32),
                 np.empty(LANES * length + WIDTH, np.float32),
                 np.zeros(MOST_AT_ONCE * length + WIDTH, np.float32),
