@@ -30,11 +30,13 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         n_clusters: The number of clusters.
         init: "k-means++", "random" (distinct rows), "partition" (the means of a random deal),
             "box" (uniform points in the bounding box), or an array of centres.
-        effort: 0 is plain Lloyd.
+        effort: 0 is plain Lloyd. 1 adds the search for a better optimum, and each higher number
+            searches about that many times as long. "auto" is 1 with the default init and empty.
         n_init: Independent runs, of which the best is kept.
         max_iter: The limit on the iterations of a Lloyd run.
         tol: Stop when at most this share of the rows, by weight, changes cluster.
         empty: What becomes of a cluster that loses its rows: "relocate", "drop" or "keep".
+        train_size: Fit the centres to a random sample of this many rows, then label all rows.
         random_state: An int, a NumPy generator, a RandomState, or None for fresh entropy.
         n_threads: None obeys OMP_NUM_THREADS, CPU affinity and container quotas.
         verbose: Show a progress bar.
@@ -54,6 +56,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         max_iter: int = DEFAULTS["max_iter"],
         tol: float | str = DEFAULTS["tol"],
         empty: str = DEFAULTS["empty"],
+        train_size: int | None = DEFAULTS["train_size"],
         random_state: Any = DEFAULTS["random_state"],
         n_threads: int | None = DEFAULTS["n_threads"],
         verbose: bool = DEFAULTS["verbose"],
@@ -66,6 +69,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         self.max_iter = max_iter
         self.tol = tol
         self.empty = empty
+        self.train_size = train_size
         self.random_state = random_state
         self.n_threads = n_threads
         self.verbose = verbose

@@ -19,7 +19,7 @@ EmptyRule = Literal["relocate", "drop", "keep"]
 Auto = Literal["auto"]
 
 EXACT_UP_TO = 10_000  # rows; tol="auto" runs these to a standstill
-AUTO_TOL = 2e-4
+AUTO_TOL = 1e-3
 
 
 @dataclass(slots=True)
@@ -32,6 +32,7 @@ class Options:
     max_iter: int = 1000
     tol: float | Auto = "auto"
     empty: EmptyRule = "relocate"
+    train_size: int | None = None
     random_state: int | np.random.Generator | np.random.RandomState | None = 0
     n_threads: int | None = None
     verbose: bool = False
@@ -52,6 +53,14 @@ class Options:
     @property
     def runs(self) -> int:
         return 1 if self.n_init == "auto" else int(self.n_init)
+
+    @property
+    def search_effort(self) -> int:
+        if self.effort == "auto":
+            return int(
+                isinstance(self.init, str) and (self.init, self.empty) == ("k-means++", "relocate")
+            )
+        return int(self.effort)
 
     def tolerance(self, n_rows: int) -> float:
         if self.tol == "auto":
@@ -97,11 +106,12 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
         lambda v: _among(v, InitName) if isinstance(v, str) else not (v is None or callable(v)),
         f"{_listing(InitName)} or an array of centres",
     ),
-    "effort": (lambda v: _among(v, Auto) or (is_whole(v, 0) and v == 0), "0 or 'auto'"),
+    "effort": (lambda v: is_whole(v, 0) or _among(v, Auto), "a whole number from 0, or 'auto'"),
     "n_init": (lambda v: is_whole(v, 1) or _among(v, Auto), "a whole number from 1, or 'auto'"),
     "max_iter": (lambda v: is_whole(v, 1), "a whole number from 1"),
     "tol": (lambda v: _is_share(v) or _among(v, Auto), "a share from 0 to 1, or 'auto'"),
     "empty": (lambda v: _among(v, EmptyRule), f"one of {_listing(EmptyRule)}"),
+    "train_size": (lambda v: is_whole(v, 1), "a whole number from 1, or None"),
     "random_state": (_is_seed, "a whole number from 0, a NumPy generator, a RandomState or None"),
     "n_threads": (lambda v: is_whole(v, 1), "a whole number from 1, or None"),
     "verbose": (lambda v: v in (True, False) or is_whole(v, 0), "True or False"),

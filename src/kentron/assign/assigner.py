@@ -49,7 +49,9 @@ class Assigner:
         else:
             codes = self.labeller.screen.codes if plan.keeps_codes and old.keeps_codes else None
             del self.labeller
-            self.labeller = Labeller(self.rows, plan, centers, self.ledger.labels, self.threads, codes)
+            self.labeller = Labeller(
+                self.rows, plan, centers, self.ledger.labels, self.threads, codes
+            )
         return self._sweep(True, self.rows.count)
 
     def recount(self, relabel: bool = False) -> Totals:
@@ -70,7 +72,16 @@ class Assigner:
                 if relabel:
                     labeller.relabel(first, last, worker)
                 if by_span:
-                    tally(ledger, labeller.desks[worker].batch, first, last, 0, k, True, change[number])
+                    tally(
+                        ledger,
+                        labeller.desks[worker].batch,
+                        first,
+                        last,
+                        0,
+                        k,
+                        True,
+                        change[number],
+                    )
 
         share(sweep_span, len(spans), self.threads)
         if relabel:

@@ -3,7 +3,6 @@
 Costs are rough cycles for one row, fitted on AVX-512. They decide speed alone, never a label.
 """
 
-import os
 from typing import NamedTuple
 
 from kentron.assign.codes import MAX_WIDTH, ROUNDED, VERBATIM
@@ -16,6 +15,8 @@ from kentron.rows.dense import DenseRows
 CHUNK = 4096
 CHUNK_BYTES = 2**20  # of codes that are not kept
 FIXED_BYTES = 16  # for each row: its label, the label it was counted under, and two bounds
+SMALLEST_GROUP = 24
+EARLY_DISCOUNT = 0.6  # a start's ties and rough centres need more rechecks than later steps
 SMALL = 200_000  # cycles of a scan, below which choosing costs more than it saves
 
 
@@ -34,8 +35,12 @@ def _code_bytes(rows: DenseRows) -> int:
     return round_up(rows.width, 4) + 4 * FACTS
 
 
-def _can_keep_codes(rows: DenseRows) -> bool:
-    return (_code_bytes(rows) + FIXED_BYTES) * rows.count <= memory_budget(rows)
+def _spare_bytes(rows: DenseRows, keeps_codes: bool) -> float:
+    return memory_budget(rows) / rows.count - FIXED_BYTES - keeps_codes * _code_bytes(rows)
+
+
+def _can_keep_codes(rows: DenseRows, k: int) -> bool:
+    return _spare_bytes(rows, True) >= 4 * min(k // SMALLEST_GROUP, 8)
 
 
 class Costs(NamedTuple):
@@ -46,48 +51,49 @@ class Costs(NamedTuple):
     usual_rechecks: float
 
 
-def _costs(rows: DenseRows, arithmetic: int, iterating: bool) -> Costs:
+def _costs(rows: DenseRows, k: int, arithmetic: int, iterating: bool) -> Costs:
     d, fused = rows.width, 1 if HAS_VNNI else 1.5
-    load, prepare, usual = 8 + d * (0.25 + rows.array.itemsize / 32), 0.0, 0.0
+    load, prepare, usual = 8 + d * (0.2 + rows.array.itemsize / 32), 0.0, 0.0
     if arithmetic == DIFFERENCES:
         pair = 1.6 + 0.6 * d
     elif arithmetic == PRODUCTS:
-        pair, usual = max(1.7 + 0.35 * d, 0.6 + 0.5 * d), 0.02
+        pair, usual = max(1.7 + 0.35 * d, 0.6 + 0.5 * d), 0.02 + d / 4000
     elif arithmetic == SHORTS:
         pair, load, usual = 2.4 + 0.25 * d * fused, load + 3 + d / 10, 0.04
     else:
         how = encoding(rows)[0] if d >= 32 else ROUNDED
-        pair, usual = 3.4 + 0.125 * d * fused**2, 0.8 if how == ROUNDED else 0.3
-        prepare = 30 + d / 6 if how == VERBATIM else load + 70 + d / 3
-        prepare, load = prepare / (12 if iterating and _can_keep_codes(rows) else 1), 8 + d / 10
-    return Costs(pair / WIDTH, load, prepare, 80 + d * 0.6, usual)
+        pair, usual = 3.4 + 0.125 * d * fused**2, 0.7 if how == ROUNDED else 0.25
+        prepare = 30 + d / 6 if how == VERBATIM else load + 70 + d / 2
+        prepare, load = prepare / (16 if iterating and _can_keep_codes(rows, k) else 1), 8 + d / 10
+    return Costs(pair / WIDTH, load, prepare, 80 + d * 0.5, usual)
 
 
-def _scan_cycles(costs: Costs, k: int) -> float:
-    return costs.prepare + costs.load + round_up(k, TOGETHER) * costs.pair
+def _useful_groups(k: int, costs: Costs) -> int:
+    """A group should take longer to score than a row takes to load, and all far longer."""
+    groups = int(k / max(1.5 * costs.load / costs.pair, SMALLEST_GROUP, k**0.5))
+    return groups if groups >= 3 and k * costs.pair >= 90 else 1
 
 
 def _best_arithmetic(rows: DenseRows, k: int, iterating: bool, below: int) -> int:
     def cycles(arithmetic: int) -> float:
-        costs = _costs(rows, arithmetic, iterating)
-        return _scan_cycles(costs, k) + costs.usual_rechecks * costs.recheck
+        costs = _costs(rows, k, arithmetic, iterating)
+        scan = costs.load + round_up(k, TOGETHER) * costs.pair * share
+        return scan + costs.prepare + costs.usual_rechecks * costs.recheck
 
+    share = 0.4 if iterating and k >= 8 * SMALLEST_GROUP else 1  # that group bounds leave
     integers = HAS_INTEGER_PRODUCTS and 8 <= rows.width <= MAX_WIDTH
     return min(range(min(below, BYTES + 1 if integers else SHORTS)), key=cycles)
 
 
 def _plan(rows: DenseRows, k: int, arithmetic: int, iterating: bool, grouped: bool) -> Plan:
-    keeps_codes = arithmetic == BYTES and iterating and _can_keep_codes(rows)
+    keeps_codes = arithmetic == BYTES and iterating and _can_keep_codes(rows, k)
     group_size, chunk = k, CHUNK
     if grouped:
-        costs = _costs(rows, arithmetic, iterating)
-        spare = memory_budget(rows) / rows.count - FIXED_BYTES - keeps_codes * _code_bytes(rows)
-        # A group should take some times longer to score than a row takes to fetch.
-        size = max(float(os.environ.get("GS", 3)) * (costs.load + 10) / costs.pair, k / max(spare // 4 + 1, 1), k**0.5)
-        groups = int(k / size)
-        if groups >= 4:
+        useful = _useful_groups(k, _costs(rows, k, arithmetic, iterating))
+        groups = min(useful, int(_spare_bytes(rows, keeps_codes) / 4) + 1)
+        if groups >= 3:
             group_size = round_up(-(-k // groups), TOGETHER)
-            chunk = min(max(CHUNK, 128 * groups), 4 * CHUNK)
+            chunk = CHUNK * min(groups // 16 + 1, 4)  # so that each group's tiles are full
     if arithmetic == BYTES and not keeps_codes:
         room = CHUNK_BYTES * (2 if group_size < k else 0.25)
         chunk = min(chunk, round_up(int(room / _code_bytes(rows)) + 1, 256))
@@ -95,23 +101,23 @@ def _plan(rows: DenseRows, k: int, arithmetic: int, iterating: bool, grouped: bo
 
 
 def first_plan(rows: DenseRows, k: int, iterating: bool) -> Plan:
-    if "AR" in os.environ:
-        return _plan(rows, k, int(os.environ["AR"]), iterating, grouped=False)
-    if rows.count * cycles_per_row(rows.width, k) < SMALL or rows.width <= 3:
+    if rows.count * cycles_per_row(rows.width, k) < SMALL or rows.width <= 2:
         return Plan(DIFFERENCES, k, CHUNK, iterating, False)
     arithmetic = _best_arithmetic(rows, k, iterating, below=BYTES + 1)
     return _plan(rows, k, arithmetic, iterating, grouped=False)
 
 
-def finer_plan(rows: DenseRows, k: int, plan: Plan, count: int, scored: int, rechecked: int) -> Plan | None:
+def finer_plan(
+    rows: DenseRows, k: int, plan: Plan, count: int, scored: int, rechecked: float
+) -> Plan | None:
     """A plan with more precise arithmetic, if the rechecks cost more than the cheap one saved."""
-    if plan.arithmetic == DIFFERENCES or rechecked < 0.05 * count or "AR" in os.environ:
+    if plan.arithmetic == DIFFERENCES or rechecked < 0.05 * count:
         return None
     finer = _best_arithmetic(rows, k, plan.keeps_bounds, below=plan.arithmetic)
-    now, then = (_costs(rows, a, plan.keeps_bounds) for a in (plan.arithmetic, finer))
+    now, then = (_costs(rows, k, a, plan.keeps_bounds) for a in (plan.arithmetic, finer))
     size = min(plan.group_size, k)
     saved = scored * (then.pair - now.pair + (then.load - now.load - now.prepare) / size)
-    if rechecked * now.recheck < 1.5 * saved:
+    if rechecked * now.recheck < 1.2 * saved:
         return None
     return _plan(rows, k, finer, plan.keeps_bounds, grouped=plan.group_size < k)
 
@@ -129,8 +135,8 @@ class Chooser:
     def next_plan(self, plan: Plan, scored: int, rechecked: int) -> Plan:
         rows, k = self.rows, self.k
         self.steps += 1
-        # The first steps' ties and rough centres say little about the rest.
-        if self.steps > 2 and (finer := finer_plan(rows, k, plan, rows.count, scored, rechecked)):
+        expected = rechecked * (EARLY_DISCOUNT if self.steps <= 2 else 1)
+        if finer := finer_plan(rows, k, plan, rows.count, scored, expected):
             return finer
         share = scored / (rows.count * k)
         if plan.group_size < k:
@@ -140,7 +146,7 @@ class Chooser:
             self.groups_failed, self.poor_steps = True, 0
             return _plan(rows, k, plan.arithmetic, True, grouped=False)
         # Where margins begin to pay, group bounds pay more.
-        if k >= 32 and (share < 0.75 if self.groups_failed else self.steps == 1):
+        if k >= 3 * SMALLEST_GROUP and (share < 0.75 if self.groups_failed else self.steps == 1):
             self.groups_failed = False
             return _plan(rows, k, plan.arithmetic, True, grouped=True)
         return plan

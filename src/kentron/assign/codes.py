@@ -34,7 +34,8 @@ from kentron.kernels.lanes import (
     where,
 )
 from kentron.kernels.memory import prefetch, skip
-from kentron.rows.source import RUN, Frame, Source, load_bytes
+from kentron.rows.source import Frame, Source
+from kentron.rows.stored import RUN, load_bytes
 
 MAX_WIDTH = 2**15  # beyond it, sums of byte products could overflow 32 bits
 
@@ -77,11 +78,16 @@ def quantize(
         level = minimum(maximum(fma(x - low, inverse, 0.5), 0), most - least)
         code = where(inside, to_ints(level) + least, 0)
         rounded = fma(to_floats(code), step, zero)
-        errors, excess = fma(x - rounded, x - rounded, errors), fma(x - rounded, x + rounded, excess)
+        errors, excess = (
+            fma(x - rounded, x - rounded, errors),
+            fma(x - rounded, x + rounded, excess),
+        )
         totals, squares = totals + code, squares + code * code
         store(record, f // 4, to_bytes(code))
     facts = skip(record, (width + 3) // 4)
-    size = _describe(facts, width, float(zero), float(step), most, lane_sum(totals), lane_sum(squares))
+    size = _describe(
+        facts, width, float(zero), float(step), most, lane_sum(totals), lane_sum(squares)
+    )
     blur = np.sqrt(lane_sum(errors)) * (1 + (width + 8) * ROUNDOFF) + 8 * ROUNDOFF * size + TINY
     facts[BLUR], facts[EXCESS] = blur if size < FAR and blur < FAR else np.inf, lane_sum(excess)
 
@@ -102,7 +108,7 @@ def encode_rows(
     for done in range(0, count, source.batch):
         listed, size = skip(rows, done), min(source.batch, count - done)
         if how != VERBATIM:
-            invoke(source.read_floats, 0, source, frame, listed, size, staging, source.pitch, 1)
+            invoke(source.read_floats, 0, source, frame, listed, size, staging)
         for r in range(size):
             record = skip(codes, places[done + r] * (depth + FACTS))
             if how != VERBATIM:

@@ -97,17 +97,7 @@ def settle(screen: Screen, desk: Desk, start: int, lower: Floats, final: int) ->
             count += earlier == 0
     for done in range(0, count, source.batch):
         size, plain = min(source.batch, count - done), screen.table.plain
-        invoke(
-            source.read_doubles,
-            0,
-            source,
-            plain,
-            skip(rows, done),
-            size,
-            desk.batch,
-            source.pitch,
-            1,
-        )
+        invoke(source.read_doubles, 0, source, plain, skip(rows, done), size, desk.batch)
         for r in range(size):
             row, values = rows[done + r], skip(desk.batch, r * source.pitch)
             entry, best, label, least = desk.latest[row - start] - 1, -1, 0, np.inf

@@ -11,7 +11,9 @@ POWER_STEPS = 3
 def coherent_order(centers: Doubles, frame: Frame, run: int) -> Ints:
     """Split the centres across their main axis, again and again, at multiples of `run`."""
     with np.errstate(over="ignore", invalid="ignore"):
-        points = np.multiply(centers, frame.scale, dtype=np.float64) + frame.offset[: centers.shape[1]]
+        points = (
+            np.multiply(centers, frame.scale, dtype=np.float64) + frame.offset[: centers.shape[1]]
+        )
         points = np.fmax(np.fmin(points, 1e4, dtype=np.float32), -1e4)
     order = np.arange(len(points), dtype=np.int32)
     parts = [order]

@@ -125,7 +125,9 @@ def scan_groups(
                     invoke(screen.settle, screen, desk, start, screen.lower, 0)
                     if desk.counters[NOT_FINITE]:
                         return
-            desk.counters[SCORED] += count * min(panel.group_size, panel.k - group * panel.group_size)
+            desk.counters[SCORED] += count * min(
+                panel.group_size, panel.k - group * panel.group_size
+            )
         invoke(screen.settle, screen, desk, start, screen.lower, 1)
         if desk.counters[NOT_FINITE]:
             return

@@ -22,12 +22,11 @@ from kentron.assign.screen import (
     relative_error,
 )
 from kentron.assign.tiles import load_tile, score_tile, tile_size
-from kentron.kernels.arrays import Doubles, Floats, Ints, aligned, round_up
+from kentron.kernels.arrays import NO_FLOATS, Doubles, Floats, Ints, aligned, round_up
 from kentron.kernels.processor import LANES, WIDTH
 from kentron.rows.dense import DenseRows
 from kentron.rows.source import Frame
 
-NO_FLOATS = np.empty(0, np.float32)
 PREFETCH_LIMIT = 1024  # bytes of a row; the processor follows longer runs by itself
 
 
@@ -73,7 +72,11 @@ class Labeller:
         record = panel.depth + FACTS
         if codes is None or not plan.keeps_codes:
             codes = np.empty(stride * record + WIDTH, np.float32) if plan.keeps_codes else NO_FLOATS
-        row_bytes = 4 * record if arithmetic == BYTES else rows.width * source.column_stride * (source.last_run > 0)
+        row_bytes = (
+            4 * record
+            if arithmetic == BYTES
+            else rows.width * source.column_stride * (source.last_run > 0)
+        )
         self.screen = Screen(
             rows.table,
             panel,
@@ -101,7 +104,7 @@ class Labeller:
         screen, panel, source = self.screen, self.screen.panel, self.rows.source
         tile = tile_size(self.plan.arithmetic, panel.width)
         scores = round_up(panel.group_size, TOGETHER) * LANES
-        floats = aligned(tile + scores + max(WIDTH, source.batch) * source.pitch, np.float32)
+        floats = aligned(tile + scores + source.batch * source.pitch, np.float32)
         codes = screen.chunk * (panel.depth + FACTS) + WIDTH
         capacity = 6 * screen.chunk
         room = capacity + scores  # the last tile may enter every centre for every row

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kentron.assign.choice import cycles_per_row, finer_plan, first_plan
+from kentron.assign.choice import EARLY_DISCOUNT, cycles_per_row, finer_plan, first_plan
 from kentron.assign.labeller import Labeller
 from kentron.assign.screen import DIFFERENCES
 from kentron.kernels.arrays import Doubles, Ints
@@ -27,8 +27,8 @@ def probed_labeller(
             return labeller
         labeller.relabel(0, PROBE, 0)
         scored, rechecked = labeller.work_done()
-        # A start is rougher than the centres that follow, so only a bad failure counts.
-        finer = finer_plan(rows, len(centers), plan, PROBE, scored, rechecked // (1 + 2 * iterating))
+        expected = rechecked * (EARLY_DISCOUNT if iterating else 1)
+        finer = finer_plan(rows, len(centers), plan, PROBE, scored, expected)
         if not finer:
             return labeller
         plan = finer

@@ -25,10 +25,22 @@ from kentron.assign.tiles import LONGEST_CODE, depth_of
 from kentron.kernels.arrays import Doubles, Floats, Ints, round_up
 from kentron.kernels.integer_products import SIGNED_LIMIT
 from kentron.kernels.jit import Routine, helper, invoke, kernel
-from kentron.kernels.lanes import lane_numbers, lane_sum, load, splat, store, to_floats, to_shorts, to_ints, where, fma
+from kentron.kernels.lanes import (
+    fma,
+    lane_numbers,
+    lane_sum,
+    load,
+    splat,
+    store,
+    to_floats,
+    to_ints,
+    to_shorts,
+    where,
+)
 from kentron.kernels.memory import skip
 from kentron.rows.exact import squared_distance
-from kentron.rows.source import RUN, Frame
+from kentron.rows.source import Frame
+from kentron.rows.stored import RUN
 
 
 def new_panel(

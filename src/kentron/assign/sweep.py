@@ -51,13 +51,13 @@ def screen_tile(
 ) -> None:
     """Load rows[:LANES] and score them against a group, while the next LANES are prefetched."""
     panel, source, first = screen.panel, screen.table.source, group * screen.panel.group_size
-    invoke(screen.load, 0, source, panel.frame, rows, codes, start, desk.staging, desk.tile)
+    invoke(screen.load, 0, source, panel.frame, rows, codes, start, desk.tile)
     address, stride = source.address, source.row_stride
     if screen.encode:
         stride = 4 * (panel.depth + FACTS)
         address = address_of(codes) - start * stride
     last, upcoming = min(first + panel.group_size, panel.k), skip(rows, LANES)
     invoke(
-        screen.score, 0, 0, desk.tile, panel.depth, panel.records, first, last, desk.scores, summary,
-        upcoming, address, stride, screen.row_bytes,
+        screen.score, 0, 0, desk.tile, panel.depth, panel.records, first, last, desk.scores,
+        summary, upcoming, address, stride, screen.row_bytes,
     )  # fmt: skip

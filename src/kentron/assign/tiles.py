@@ -27,7 +27,6 @@ from kentron.kernels.lanes import (
     Lanes,
     bits_as_ints,
     fma,
-    lane_numbers,
     load,
     maximum,
     minimum,
@@ -37,9 +36,9 @@ from kentron.kernels.lanes import (
     to_floats,
     where,
 )
-from kentron.kernels.memory import prefetch, skip, stack, transpose
+from kentron.kernels.memory import address_of, prefetch, skip, stack, transpose
 from kentron.kernels.processor import LANES, WIDTH
-from kentron.rows.source import Frame, Source
+from kentron.rows.source import READ_AHEAD, Frame, Source
 
 # What scoring leaves for each row: the two lowest scores, and the lowest's position as int bits.
 BEST, SECOND, POSITION = 0, LANES, 2 * LANES
@@ -54,7 +53,9 @@ def depth_of(arithmetic: int, width: int) -> int:
 
 def tile_size(arithmetic: int, width: int) -> int:
     """Shorts are made in place from floats, and transposing overshoots by up to a register."""
-    return (depth_of(PRODUCTS if arithmetic == SHORTS else arithmetic, width) + FACTS + WIDTH) * LANES
+    return (
+        depth_of(PRODUCTS if arithmetic == SHORTS else arithmetic, width) + FACTS + WIDTH
+    ) * LANES
 
 
 @helper
@@ -86,7 +87,6 @@ def load_tile(
     rows: Ints,
     codes: Floats,
     start: int,
-    staging: Floats,
     tile: Floats,
 ) -> None:
     """Fill the tile with the records of rows[:LANES]. `codes` holds those from row `start` on."""
@@ -96,17 +96,11 @@ def load_tile(
         for lane in range(0, LANES, WIDTH):
             store(starts, 0, (load(rows, lane, WIDTH) - start) * length)
             for f in range(0, length, WIDTH):
+                for r in range(WIDTH):
+                    prefetch(address_of(codes) + 4 * (starts[r] + f) + READ_AHEAD)
                 transpose(skip(codes, f), starts, skip(tile, f * LANES + lane))
         return
-    if source.last_run == 0:
-        invoke(source.read_floats, 0, source, frame, rows, LANES, tile, 1, LANES)
-    else:
-        store(starts, 0, lane_numbers(WIDTH) * source.pitch)
-        for lane in range(0, LANES, WIDTH):
-            some = skip(rows, lane)
-            invoke(source.read_floats, 0, source, frame, some, WIDTH, staging, source.pitch, 1)
-            for f in range(0, width, WIDTH):
-                transpose(skip(staging, f), starts, skip(tile, f * LANES + lane))
+    invoke(source.read_tile, 0, source, frame, rows, tile)
     even = odd = zero = splat(np.float32(0))
     for f in range(width):
         values = load(tile, f * LANES)
@@ -144,7 +138,10 @@ def score_tile(
 
     Meanwhile it prefetches `size` bytes at address + stride * row for the next tile's rows.
     """
-    fetched, burst = 0 if size else LANES, 2 if last - first >= 2 * LANES else 4 if last - first >= LANES else 8
+    fetched, burst = (
+        0 if size else LANES,
+        2 if last - first >= 2 * LANES else 4 if last - first >= LANES else 8,
+    )
     length, facts = depth + FACTS, skip(tile, depth * LANES)
     best = second = splat(np.float32(np.inf))
     position = splat(np.int32(first))

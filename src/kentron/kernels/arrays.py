@@ -10,6 +10,9 @@ Doubles = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 
+# For arguments that a call does not use.
+NO_FLOATS, NO_DOUBLES, NO_INTS = np.empty(0, np.float32), np.empty(0), np.empty(0, np.int32)
+
 CACHE_LINE = 64
 
 

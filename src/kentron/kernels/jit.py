@@ -49,7 +49,9 @@ def helper(function: F) -> F:
 
     @functools.cache
     def compiled() -> Any:
-        return _compile(function, _signature(function), cached=False, no_cpython_wrapper=True, forceinline=True)
+        return _compile(
+            function, _signature(function), cached=False, no_cpython_wrapper=True, forceinline=True
+        )
 
     def emit(code: Code, *operands: Operand) -> Any:
         callee = compiled()

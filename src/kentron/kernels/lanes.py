@@ -106,6 +106,14 @@ def store(code: Code, pointer: Operand, offset: Operand, vector: Operand) -> Non
     code.builder.store(value, code.address(pointer, offset, value.type), align=1)
 
 
+@primitive(lambda vector, pointer: Vector(pointer.dtype, vector.width))
+def widen_like(code: Code, vector: Operand, pointer: Operand) -> Any:
+    """The floats or doubles of a vector, as the equal or wider type that a pointer has."""
+    if vector.type == code.result:
+        return vector.value
+    return code.builder.fpext(vector.value, code.context.get_value_type(code.result))
+
+
 @primitive(lambda scalar, width=None: Vector(types.unliteral(scalar), _width(width)))
 def splat(code: Code, scalar: Operand, width: Operand | None = None) -> Any:
     return broadcast(code, scalar, code.result)

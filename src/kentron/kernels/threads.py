@@ -11,7 +11,7 @@ from kentron.kernels.arrays import round_up
 
 MAX_THREADS = 256
 # In processor cycles: a span should outweigh a thread's wake-up, yet let Ctrl-C through.
-SHORTEST_SPAN, LONGEST_SPAN = 1.2e6, 1e9
+SHORTEST_SPAN, LONGEST_SPAN = 4e5, 1e9
 
 # Whole tiles on every processor, and whole cache lines of labels.
 SPAN_MULTIPLE = 32
@@ -51,7 +51,7 @@ def split(count: int, cycles_each: float, fewest: int = SPAN_MULTIPLE) -> list[S
     The cuts ignore the thread count, so sums taken span by span do not depend on it.
     """
     cycles = count * cycles_each
-    parts = min(cycles / SHORTEST_SPAN, (cycles / SHORTEST_SPAN) ** 0.5 * 2, count / fewest)
+    parts = min(cycles / SHORTEST_SPAN, (cycles / SHORTEST_SPAN) ** 0.5 * 1.5, count / fewest)
     if parts < 2 and cycles < LONGEST_SPAN:
         return [(0, count)]
     parts = max(1 << max(int(parts).bit_length() - 1, 1), cycles // LONGEST_SPAN + 1)

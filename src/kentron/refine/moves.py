@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kentron.assign.screen import BASE, FACTS, TOGETHER
-from kentron.assign.sweep import look_up, pad_list
+from kentron.assign.screen import BASE, FACTS
+from kentron.assign.sweep import pad_list
 from kentron.kernels.arrays import Doubles, Floats, Ints
 from kentron.kernels.jit import Routine, helper, invoke
 from kentron.kernels.lanes import (
@@ -57,7 +57,6 @@ class Patch(NamedTuple):
     tile_size: int
     kept_tiles: int  # later tiles are loaded again on each pass, into the place after these
     tiles: Floats
-    staging: Floats
     scores: Floats
     row: Doubles
     figures: Doubles
@@ -88,7 +87,10 @@ def add_row(line: Doubles, row: Doubles, width: int, weight: float, squared: flo
 def publish(patch: Patch, slot: int) -> None:
     """Let the scoring see a slot's mean."""
     width = patch.table.source.width
-    line, record = skip(patch.lines, slot * (width + EXTRA)), skip(patch.records, slot * (width + FACTS))
+    line, record = (
+        skip(patch.lines, slot * (width + EXTRA)),
+        skip(patch.records, slot * (width + FACTS)),
+    )
     f = 0
     while f + 8 <= width:
         store(record, f, load(line, f, 8))
@@ -115,9 +117,24 @@ def sweep_patch(patch: Patch, n_slots: int, count: int, first_pass: int, closed:
     for at in range(0, count, LANES):
         tile = skip(patch.tiles, min(at // LANES, patch.kept_tiles) * patch.tile_size)
         if first_pass or at // LANES >= patch.kept_tiles:
-            invoke(patch.load, 0, source, patch.frame, skip(patch.rows, at), tile, 0, patch.staging, tile)
+            invoke(patch.load, 0, source, patch.frame, skip(patch.rows, at), tile, 0, tile)
             figures[WORK] += LANES * (6 + width / 2)
-        invoke(patch.score, 0, 0, tile, width, patch.records, 0, n_slots, patch.scores, tile, patch.rows, 0, 0, 0)
+        invoke(
+            patch.score,
+            0,
+            0,
+            tile,
+            width,
+            patch.records,
+            0,
+            n_slots,
+            patch.scores,
+            tile,
+            patch.rows,
+            0,
+            0,
+            0,
+        )
         slots, weights = load(patch.slots, at), load(patch.weights, at)
         own = own_mass = splat(np.float32(0))
         least, target = splat(np.float32(np.inf)), slots
@@ -139,19 +156,33 @@ def sweep_patch(patch: Patch, n_slots: int, count: int, first_pass: int, closed:
         movers = lane_bits(wanting & (lane_numbers() < count - at))
         while movers:
             lane, movers = lowest_bit(movers), movers & (movers - 1)
-            old, new, weight = patch.slots[at + lane], targets[lane], np.float64(patch.weights[at + lane])
+            old, new, weight = (
+                patch.slots[at + lane],
+                targets[lane],
+                np.float64(patch.weights[at + lane]),
+            )
             for f in range(width):
                 row[f] = tile[f * LANES + lane]
             away, to = skip(patch.lines, old * length), skip(patch.lines, new * length)
-            from_old, to_new = squared_distance(row, away, width, 1.0), squared_distance(row, to, width, 1.0)
+            from_old, to_new = (
+                squared_distance(row, away, width, 1.0),
+                squared_distance(row, to, width, 1.0),
+            )
             left, met = away[width + MASS], to[width + MASS]
             moves += 1
             if old == new or (
                 closed < 0
-                and (away[width + SIZE] == 1 or not to_new * met * (left - weight) < from_old * left * (met + weight) * (1 - 1e-9))
+                and (
+                    away[width + SIZE] == 1
+                    or not to_new * met * (left - weight)
+                    < from_old * left * (met + weight) * (1 - 1e-9)
+                )
             ):
                 continue
-            gain, cost = add_row(away, row, width, -weight, from_old), add_row(to, row, width, weight, to_new)
+            gain, cost = (
+                add_row(away, row, width, -weight, from_old),
+                add_row(to, row, width, weight, to_new),
+            )
             figures[CHANGE] += cost + gain
             figures[TURNOVER] += cost - gain
             patch.slots[at + lane] = new

@@ -43,7 +43,9 @@ class Cuts(NamedTuple):
 def _cost(states: Doubles, start: int, end: int) -> float:
     """The best cost up to `start`, plus the run's sum of squares less its sum of squared values."""
     total = states[3 * end + 1] - states[3 * start + 1]
-    return states[3 * start + 2] - total * (total / max(states[3 * end] - states[3 * start], 1e-300))
+    return states[3 * start + 2] - total * (
+        total / max(states[3 * end] - states[3 * start], 1e-300)
+    )
 
 
 @helper
@@ -147,7 +149,9 @@ def _even_places(size: int, runs: int) -> Ints:
 
 
 def _best_cuts(column: Column, k: int) -> Cuts:
-    if column.size > 16 * THINNING * k:  # a thinned column finds the price at a fraction of the cost
+    if (
+        column.size > 16 * THINNING * k
+    ):  # a thinned column finds the price at a fraction of the cost
         thinned = _runs(column, _even_places(column.size, column.size // THINNING))[1:]
         price = _best_cuts(_column(*thinned), k).price
     else:
@@ -160,15 +164,16 @@ def _best_cuts(column: Column, k: int) -> Cuts:
             return Cuts(places, math.nan, price)
         found = Cuts(places, _runs(column, places)[0], price)
         progress = (few.runs if few else 0) < found.runs < (many.runs if many else math.inf)
-        if not (progress or guessing):  # few and many are both best at this price
-            assert few and many
+        if few and many and not (progress or guessing):  # both are best at this price
             return Cuts(_splice(few.places, many.places, k), math.nan, price)
         if progress:
             few, many = (found, many) if found.runs < k else (few, found)
         # The sum of squares tends to fall as 1 / k², which makes the price go as 1 / k³.
         price *= (found.runs / k) ** 3
         if not progress:
-            few = few or Cuts(whole := _even_places(column.size, 1), _runs(column, whole)[0], math.inf)
+            few = few or Cuts(
+                whole := _even_places(column.size, 1), _runs(column, whole)[0], math.inf
+            )
             many = many or Cuts(_even_places(column.size, column.size), 0.0, 0.0)
         guessing = not (few and many) or (progress and many.price < price < few.price)
         if few and many and not guessing:

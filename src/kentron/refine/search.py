@@ -6,13 +6,11 @@ from kentron.assign.choice import memory_budget
 from kentron.assign.screen import DIFFERENCES, FACTS
 from kentron.assign.tiles import load_tile, score_tile, tile_size
 from kentron.kernels.arrays import Doubles, Ints, aligned
-from kentron.kernels.processor import LANES, WIDTH
+from kentron.kernels.processor import LANES
 from kentron.kernels.threads import LONGEST_SPAN
-from kentron.refine.moves import CHANGE, EXTRA, MAX_SLOTS, SQUARES, WORK, Patch, sweep_patch
+from kentron.refine.moves import EXTRA, MAX_SLOTS, SQUARES, WORK, Patch, sweep_patch
 from kentron.refine.swaps import DRAWS, NEIGHBOURS, Partition, enlist, polish, swap
 from kentron.rows.dense import DenseRows
-
-P = np.array([6, 6, 0.2, 9, 7, 5, 30, 1, 3e-3, 0.25, 0, 0])
 
 
 class Search:
@@ -21,7 +19,9 @@ class Search:
     def __init__(self, rows: DenseRows, labels: Ints, k: int) -> None:
         self.rows, self.k, width, source = rows, k, rows.width, rows.source
         size, room = tile_size(DIFFERENCES, width), rows.count + 2 * LANES
-        kept = int(min(memory_budget(rows) / 8 / size, 4 * MAX_SLOTS * room / LANES / k, room / LANES))
+        kept = int(
+            min(memory_budget(rows) / 8 / size, 4 * MAX_SLOTS * room / LANES / k, room / LANES)
+        )
         self.patch = Patch(
             rows.table,
             rows.scoring_frame,
@@ -35,7 +35,6 @@ class Search:
             size,
             kept,
             aligned((kept + 1) * size, np.float32),
-            aligned(WIDTH * source.pitch, np.float32),
             aligned(MAX_SLOTS * LANES, np.float32),
             np.empty(width),
             np.zeros(3),
@@ -50,7 +49,6 @@ class Search:
             np.zeros(2 * k),
             np.ones(k, np.int32),
             sweep_patch.address(),
-            P,
         )
         for block in rows.blocks():
             enlist(self.partition, self.patch, rows.new_batch(), *block, labels)
@@ -73,16 +71,18 @@ class Search:
         for _ in range(sweeps):
             reached = 0
             while reached < self.k and self.work < end:
-                reached = polish(self.partition, self.patch, reached, min(end, self.work + LONGEST_SPAN))
+                reached = polish(
+                    self.partition, self.patch, reached, min(end, self.work + LONGEST_SPAN)
+                )
             if not self.partition.unsettled.any():
                 break
 
-    def swap(self, trials: int, budget: float, rng: np.random.Generator) -> int:
-        """Try swaps, within the limits. Returns how many were kept."""
-        end, kept, chances = self.work + budget, 0, np.empty(self.k)
+    def swap(self, trials: int, budget: float, rng: np.random.Generator) -> None:
+        """Try swaps, within the limits."""
+        end, chances = self.work + budget, np.empty(self.k)
         while trials > 0 and self.work < end:
-            draws = rng.random((min(trials, 4096), DRAWS))
-            limit = min(end, self.work + LONGEST_SPAN)
-            tried, more = swap(self.partition, self.patch, draws, len(draws), limit, chances)
-            trials, kept = trials - tried, kept + more
-        return kept
+            draws, limit = (
+                rng.random((min(trials, 4096), DRAWS)),
+                min(end, self.work + LONGEST_SPAN),
+            )
+            trials -= swap(self.partition, self.patch, draws, len(draws), limit, chances)

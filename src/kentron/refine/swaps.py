@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kentron.assign.screen import BASE, FACTS
+from kentron.assign.screen import BASE
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.kernels.jit import helper, invoke, kernel
 from kentron.kernels.memory import skip, stack
@@ -26,7 +26,13 @@ from kentron.rows.exact import squared_distance
 from kentron.rows.source import read_batch
 
 NEIGHBOURS = 15
-DRAWS = 4  # random numbers for each swap
+# How many of those are repaired with the cluster that is removed, and with the one that is split.
+AROUND_VICTIM, AROUND_HOST = 9, 7
+DRAWS = 3  # random numbers for each swap
+REFUSAL = 0.2  # how much each try lowers a cluster's chance of being tried again
+# A repair ends when a pass gains less than this share of a typical cluster's sum of squares, or
+# when this many such passes would not make up the loss.
+SETTLED, HOPELESS, MAX_REPAIRS = 3e-3, 5, 30
 
 
 @struct
@@ -42,7 +48,6 @@ class Partition(NamedTuple):
     refusals: Doubles  # of each cluster as the one removed, then as the one split
     unsettled: Ints  # whether each cluster has changed since its rows were last offered moves
     sweep: int  # the Routine
-    P: Doubles
 
 
 @kernel
@@ -146,8 +151,11 @@ def polish(partition: Partition, patch: Patch, first: int, budget: float) -> int
 
 @helper
 def _draw(chances: Doubles, k: int, position: float) -> int:
+    """Draw in proportion to the sixth power of the chances, which nearly picks the highest."""
     total = 0.0
     for j in range(k):
+        cube = chances[j] * chances[j] * chances[j]
+        chances[j] = cube * cube
         total += chances[j]
     j, rest = 0, position * total - chances[0]
     while rest > 0 and j < k - 1:
@@ -156,63 +164,70 @@ def _draw(chances: Doubles, k: int, position: float) -> int:
     return j
 
 
+@helper
+def _move_center(partition: Partition, patch: Patch, n_slots: int, count: int, row: int) -> None:
+    """Move slot 0's centre onto a row, and give every row of the patch to its nearest."""
+    width = patch.table.source.width
+    line = skip(patch.lines, n_slots * (width + EXTRA))  # a spare slot, until slot 0 is empty
+    read_batch(patch.table.source, patch.frame, row, row + 1, line)
+    line[width + MASS] = line[width + SIZE] = line[width + SQUARES] = 0
+    publish(patch, n_slots)
+    patch.records[width + BASE] = np.inf
+    invoke(partition.sweep, patch, n_slots + 1, count, 1, 0)
+    for f in range(width + EXTRA):
+        patch.lines[f] = line[f]
+    for at in range(count):
+        patch.slots[at] *= patch.slots[at] != n_slots
+    for slot in range(n_slots):
+        publish(patch, slot)
+
+
 @kernel
 def swap(
     partition: Partition, patch: Patch, draws: Doubles, trials: int, budget: float, chances: Doubles
-) -> tuple[int, int]:
-    """Try swaps until the trials or the budget run out. Returns the numbers tried and kept."""
+) -> int:
+    """Try swaps until the trials or the budget run out, and return the number tried."""
     k, width, figures = partition.k, patch.table.source.width, patch.figures
-    length, kept, P = width + EXTRA, 0, partition.P
+    length, refusals, squares = (
+        width + EXTRA,
+        partition.refusals,
+        skip(partition.lines, width + SQUARES),
+    )
     for trial in range(trials):
         if figures[WORK] >= budget:
-            return trial, kept
+            return trial
         draw, typical = skip(draws, trial * DRAWS), 1e-300
         for j in range(k):
-            typical += partition.lines[j * length + width + SQUARES] / k
+            typical += squares[j * length] / k
         for j in range(k):
-            chances[j] = ((max(partition.loss[j] / typical, 0) + 1e-3) * (1 + partition.refusals[j] * P[2])) ** -P[0]
+            chances[j] = 1 / ((max(partition.loss[j] / typical, 0) + 1e-3) * (1 + refusals[j]))
         victim = _draw(chances, k, draw[0])
         for j in range(k):
-            squares = max(partition.lines[j * length + width + SQUARES] / typical, 0)
-            chances[j] = (squares / (1 + partition.refusals[k + j] * P[2])) ** P[1]
-        chances[victim] *= P[7]
+            chances[j] = squares[j * length] / (typical * (1 + refusals[k + j]))
         host = _draw(chances, k, draw[1])
-        n_slots = _add_neighbourhood(partition, patch, 0, victim, int(P[3]))
-        n_slots = _add_neighbourhood(partition, patch, n_slots, host, int(P[4]))
-        count = _gather(partition, patch, n_slots)
-        figures[WORK] += 20 * k
-        # The new centre starts on one of the host's rows, in a slot of its own.
-        i = partition.first[host]
-        if i < 0:
+        refusals[victim] += REFUSAL
+        refusals[k + host] += REFUSAL
+        figures[WORK] += 12 * k
+        row = partition.first[host]
+        if row < 0:
             continue
         for _ in range(int(draw[2] * partition.lines[host * length + width + SIZE])):
-            i = partition.following[i]
-        line = skip(patch.lines, n_slots * length)
-        read_batch(patch.table.source, patch.frame, i, i + 1, line)
-        line[width + MASS] = line[width + SIZE] = line[width + SQUARES] = 0
-        publish(patch, n_slots)
-        patch.records[width + BASE] = np.inf
-        invoke(partition.sweep, patch, n_slots + 1, count, 1, 0)
-        for f in range(length):
-            patch.lines[f] = line[f]
-        for at in range(count):
-            patch.slots[at] *= patch.slots[at] != n_slots
-        for slot in range(n_slots):
-            publish(patch, slot)
-        for _ in range(int(P[6])):
+            row = partition.following[row]
+        n_slots = _add_neighbourhood(partition, patch, 0, victim, AROUND_VICTIM)
+        n_slots = _add_neighbourhood(partition, patch, n_slots, host, AROUND_HOST)
+        count = _gather(partition, patch, n_slots)
+        _move_center(partition, patch, n_slots, count, row)
+        for _ in range(MAX_REPAIRS):
             before = figures[CHANGE]
             invoke(partition.sweep, patch, n_slots, count, 0, -1)
             gain = before - figures[CHANGE]
-            if not gain > P[8] * typical or figures[CHANGE] > P[5] * gain:
+            if not gain > SETTLED * typical or figures[CHANGE] > HOPELESS * gain:
                 break
-        partition.refusals[victim] += 1
-        partition.refusals[k + host] += 1
         if figures[CHANGE] < -1e-9 * figures[TURNOVER]:
             _commit(partition, patch, n_slots, n_slots, count)
-            kept += 1
             for slot in range(n_slots):
                 j = patch.clusters[slot]
                 partition.neighbours[j * NEIGHBOURS] = -1
-                partition.refusals[j] *= P[9]
-                partition.refusals[k + j] *= P[9]
-    return trials, kept
+                refusals[j] *= 0.25
+                refusals[k + j] *= 0.25
+    return trials

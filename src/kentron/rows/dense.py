@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from kentron.kernels.arrays import Doubles, Ints
+from kentron.kernels.arrays import NO_DOUBLES, NO_FLOATS, Doubles, Floats, Ints
 from kentron.kernels.threads import Span, share, split, thread_count
 from kentron.rows import frames, passes
 from kentron.rows.checks import as_matrix, as_weights, require_finite
@@ -17,7 +17,8 @@ from kentron.rows.source import Frame, source_of
 from kentron.rows.totals import EXTRA, Totals, new_ledger, tally
 
 T = TypeVar("T")
-NONE = np.empty(0)
+SAMPLE_SIZE = 31
+SHORT_SUM = 256  # rows, too few for rounding to build up
 BLOCK = 2**16  # rows whose per-row temporaries exist at once
 
 
@@ -29,7 +30,7 @@ class DenseRows:
     """
 
     def __init__(self, X: Any, sample_weight: Any = None, n_threads: int | None = None) -> None:
-        self.array = as_matrix(X)
+        self.array = self.whole = as_matrix(X)  # errors name places in the whole
         self.count, self.width = self.array.shape
         self.n_threads = n_threads
         self.weights: Doubles | None = None
@@ -42,8 +43,8 @@ class DenseRows:
             np.ldexp(self.weights, -self.weight_exponent, out=self.weights)
             self.total_weight = float(self.weights.sum())
         self.source = source_of(self.array)
-        weights = NONE if self.weights is None else self.weights
-        plain = Frame(1.0, np.zeros(self.source.pitch))
+        weights = NO_DOUBLES if self.weights is None else self.weights
+        plain = frames.plain_frame(self.source.pitch)
         self.table = passes.Table(self.source, plain, self.weights is not None, weights)
 
     def take(self, rows: Any) -> Doubles:
@@ -52,17 +53,25 @@ class DenseRows:
         self.require(bool(np.isfinite(taken).all()))
         return taken
 
+    def subset(self, rows: Any, weights: Any) -> "DenseRows":
+        """A copy of some rows, with new weights."""
+        subset = DenseRows(self.array[rows], weights, self.n_threads)
+        subset.whole = self.whole
+        return subset
+
     def require(self, finite: bool) -> None:
         if not finite:
-            require_finite(self.array)
+            require_finite(self.whole)
 
     @cached_property
     def _sample(self) -> Doubles:
-        return self.take(frames.spread_over(self.count))
+        return self.take(frames.spread_over(self.count, SAMPLE_SIZE))
 
     @cached_property
     def scoring_frame(self) -> Frame:
-        return frames.scoring_frame(self._sample)
+        size = min(self.count // 128, 1024) if self.width >= 48 else 0
+        more = self.array[frames.spread_over(self.count, size)] if size > 2 * SAMPLE_SIZE else None
+        return frames.scoring_frame(self._sample, np.can_cast(self.array.dtype, np.float32), more)
 
     @cached_property
     def look_like_bytes(self) -> bool:
@@ -72,9 +81,15 @@ class DenseRows:
 
     @cached_property
     def summing_frame(self) -> Frame:
+        """Keeps sums from overflowing, and from losing the digits of columns far from zero."""
         if self.array.itemsize < 8:  # float64 has digits and range to spare
             return self.table.plain
-        return frames.summing_frame(self._sample, self.extent)
+        scale = 1.0 if self.scoring_frame.scale > 2.0**400 else 2.0**-32
+        if self.count > SHORT_SUM and (far := frames.far_columns(self._sample)).any():
+            return frames.frame_at(
+                far * frames.exact_origin(self._sample[0], *self.extent()), scale
+            )
+        return frames.plain_frame(self.source.pitch, scale)
 
     def new_batch(self) -> Doubles:
         return np.empty(self.source.batch * self.source.pitch)
@@ -90,9 +105,8 @@ class DenseRows:
         share(run, len(spans), thread_count(self.n_threads, len(spans)))
         return results
 
-    def blocks(self, span: Span | None = None) -> Iterator[Span]:
-        first, last = span or (0, self.count)
-        return ((start, min(start + BLOCK, last)) for start in range(first, last, BLOCK))
+    def blocks(self) -> Iterator[Span]:
+        return ((start, min(start + BLOCK, self.count)) for start in range(0, self.count, BLOCK))
 
     def extent(self) -> tuple[Doubles, Doubles]:
         """Each column's least and greatest value, over the rows that have weight."""
@@ -135,44 +149,35 @@ class DenseRows:
 
     def inertia(self, centers: Doubles, labels: Ints) -> Fraction:
         """A Fraction, so that runs compare properly even beyond float64's range."""
-
-        def total(scale: float) -> float:
-            return sum(
-                self.map_spans(
-                    lambda *span: passes.sum_distances(
-                        self.table, *span, centers, labels, scale, False, NONE
-                    )
-                )
-            )
-
-        scale = 1.0
-        if not SMALLEST < (inertia := total(scale)) < np.inf:
+        scale, inertia = 1.0, self._sum_distances(centers, labels, 1.0, NO_FLOATS)
+        if not SMALLEST < inertia < np.inf:
             scale = RESCUE if inertia < 1 else 1 / RESCUE
-            inertia = total(scale)
+            inertia = self._sum_distances(centers, labels, scale, NO_FLOATS)
         numerator, denominator = inertia.as_integer_ratio()
         exponent = self.weight_exponent - 2 * int(math.log2(scale))
         return Fraction(numerator << max(exponent, 0), denominator << max(-exponent, 0))
 
+    def own_distances(self, centers: Doubles, labels: Ints) -> Floats:
+        """Each row's squared distance to its own centre, in the scoring frame; 0 without weight."""
+        kept, scale = np.empty(self.count, np.float32), self.scoring_frame.scale
+        self._sum_distances(centers, labels, scale, kept)
+        return kept
+
+    def _sum_distances(self, centers: Doubles, labels: Ints, scale: float, kept: Floats) -> float:
+        def task(batch: Doubles, first: int, last: int) -> float:
+            measure = centers, labels, scale, len(kept) > 0, kept
+            return passes.sum_distances(self.table, batch, first, last, *measure)
+
+        return sum(self.map_spans(task))
+
     def farthest(self, centers: Doubles, labels: Ints, wanted: int) -> Doubles:
         """Up to `wanted` different rows that lie farthest from their own centres."""
-        spare, scale = 16 * wanted + 256, self.scoring_frame.scale  # some may be repeats
-
-        def task(batch: Doubles, first: int, last: int) -> tuple[Ints, Doubles]:
-            rows, gaps = np.empty(0, np.int32), np.empty(0)
-            for start, stop in self.blocks((first, last)):
-                block = np.empty(stop - start)
-                passes.sum_distances(
-                    self.table, batch, start, stop, centers, labels, scale, True, block
-                )
-                floor = np.partition(block, -spare)[-spare] if len(block) > spare else 0
-                kept = np.flatnonzero((block >= floor) & (block > 0))
-                rows, gaps = np.append(rows, start + kept), np.append(gaps, block[kept])
-                top = np.argsort(-gaps, kind="stable")[:spare]
-                rows, gaps = rows[top], gaps[top]
-            return rows, gaps
-
-        rows, gaps = map(np.concatenate, zip(*self.map_spans(task), strict=True))
-        return self.distinct([rows[np.argsort(-gaps, kind="stable")].astype(np.int32)], wanted)
+        gaps, spare = self.own_distances(centers, labels), 16 * wanted + 256  # some may be repeats
+        floor = np.partition(gaps, -spare)[-spare] if self.count > spare else 0
+        rows = np.flatnonzero((gaps >= floor) & (gaps > 0))
+        return self.distinct(
+            [rows[np.argsort(-gaps[rows], kind="stable")].astype(np.int32)], wanted
+        )
 
     def distances(self, centers: Doubles) -> Doubles:
         k = len(centers)

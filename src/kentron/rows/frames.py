@@ -1,50 +1,72 @@
 """Chooses the coordinates in which rows are scored and summed."""
 
+import functools
 import math
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kentron.kernels.arrays import Doubles, round_up
-from kentron.rows.source import RUN, Frame
+from kentron.rows.source import Frame
+from kentron.rows.stored import RUN
 
-SAMPLE_SIZE = 31
+
+@functools.lru_cache(maxsize=16)
+def plain_frame(pitch: int, scale: float = 1.0) -> Frame:
+    return Frame(scale, np.zeros(pitch), np.zeros(pitch, np.float32))
 
 
-def frame_at(origin: Doubles, scale: float) -> Frame:
-    offset = np.zeros(round_up(len(origin), RUN))
+def frame_at(origin: Doubles, scale: float, in_float32: bool = False) -> Frame:
+    pitch = round_up(len(origin), RUN)
+    offset, offset32 = np.zeros(pitch), np.zeros(pitch, np.float32)
     np.multiply(origin, -scale, out=offset[: len(origin)])
-    return Frame(scale, offset)
+    if in_float32:  # so that rows and centres are shifted by exactly the same
+        offset32[:] = offset
+        offset[:] = offset32
+    return Frame(scale, offset, offset32)
 
 
-def spread_over(count: int) -> slice:
-    """Selects about SAMPLE_SIZE of `count` rows, evenly."""
-    return slice(None, None, count // (SAMPLE_SIZE + 1) + 1)
+def spread_over(count: int, size: int) -> slice:
+    """Selects about `size` of `count` rows, evenly."""
+    return slice(None, None, count // (size + 1) + 1)
 
 
-def scoring_frame(sample: Doubles) -> Frame:
+def scoring_frame(sample: Doubles, in_float32: bool, more: NDArray[Any] | None) -> Frame:
     """Centre and scale typical rows, so that float32 holds them well.
 
     Only speed depends on it: a row that fits badly gets wide error bounds and is rechecked.
+    Integer codes gain from short centres, and so from `more` rows that place the middle better.
     """
     ordered = np.sort(sample, axis=0)
-    ordered *= 0.25  # so that no difference overflows
-    median, quarter = ordered[len(ordered) // 2], len(ordered) // 4
-    spread = (ordered[-1 - quarter] - ordered[quarter]).max() or (ordered[-1] - ordered[0]).max()
-    size = max(median.max(), -median.min())
-    exponent = math.frexp(max(spread or size, size * 2.0**-900) or 1.0)[1] + 2
-    return frame_at(4 * median, 2.0 ** -min(max(exponent, -1000), 1000))
+    middle, quarter = ordered[len(ordered) // 2], len(ordered) // 4
+    quartered = ordered * 0.25  # so that no difference overflows
+    spread = (quartered[-1 - quarter] - quartered[quarter]).max()
+    spread = spread or (quartered[-1] - quartered[0]).max()
+    size, limit = float(np.abs(middle).max()), 100 if in_float32 else 900
+    exponent = math.frexp(max(float(spread) or size, size * 2.0**-limit) or 1.0)[1] + 2
+    if more is not None and abs(exponent) < 90:
+        middle = _clipped_mean(more, ordered[1], ordered[-2], middle)
+    return frame_at(middle, 2.0 ** -min(max(exponent, -limit - 20), limit + 20), in_float32)
 
 
-def summing_frame(sample: Doubles, extent: Callable[[], tuple[Doubles, Doubles]]) -> Frame:
-    """Keep sums from overflowing, and from losing a far-off column's few changing digits.
+def _clipped_mean(rows: NDArray[Any], low: Doubles, high: Doubles, middle: Doubles) -> Doubles:
+    """The mean of the rows, with far-off values and NaN drawn in."""
+    reach, total = np.maximum(high - middle, middle - low), np.zeros(len(middle))
+    step = 2**14 // len(middle) + 1
+    for first in range(0, len(rows), step):
+        offsets = rows[first : first + step] - middle
+        total += np.fmin(np.fmax(offsets, -2 * reach, out=offsets), 2 * reach, out=offsets).sum(
+            axis=0
+        )
+    return middle + total / len(rows)
 
-    A column is shifted only if that is exact for all rows, so `extent` has the last word.
-    """
-    sizes = np.abs(sample[0])
-    scale = 1.0 if 0 < np.abs(sample).max() < 2.0**-500 else 2.0**-32
-    far = np.abs(sample * 0.5 - sample[0] * 0.5).max(axis=0) < sizes * 2.0**-20
-    if far.any():
-        low, high = extent()
-        far &= high * 0.5 - low * 0.5 < sizes * 0.125
-    return frame_at(sample[0] * far, scale)
+
+def far_columns(sample: Doubles) -> NDArray[np.bool_]:
+    """Columns so far from zero that sums would lose their few changing digits."""
+    return np.abs(sample * 0.5 - sample[0] * 0.5).max(axis=0) < np.abs(sample[0]) * 2.0**-20
+
+
+def exact_origin(row: Doubles, low: Doubles, high: Doubles) -> Doubles:
+    """The row's value in the columns where subtracting it from any other is exact, else 0."""
+    return row * (high * 0.5 - low * 0.5 < np.abs(row) * 0.125)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kentron.kernels.arrays import Doubles, Ints
+from kentron.kernels.arrays import Doubles, Floats, Ints
 from kentron.kernels.jit import invoke, kernel
 from kentron.kernels.memory import skip
 from kentron.kernels.structs import struct
@@ -32,11 +32,12 @@ def sum_distances(
     labels: Ints,
     scale: float,
     keep: bool,
-    kept: Doubles,
+    kept: Floats,
 ) -> float:
     """The weighted sum of the rows' scaled squared distances to their own centres.
 
-    With `keep`, kept[i - first] gets row i's unweighted term, or 0 if it has no weight.
+    With `keep`, kept[i] gets row i's unweighted term, drawn into float32's range but 0 only if
+    the row has no weight or lies on its centre.
     """
     source, total = table.source, 0.0
     for start in range(first, last, source.batch):
@@ -48,7 +49,7 @@ def sum_distances(
             term = term if weight > 0 else 0.0
             part += weight * term
             if keep:
-                kept[start + r - first] = term
+                kept[start + r] = min(max(term, 2.0**-120), 2.0**90) if term > 0 else 0
         total += part
     return total
 
@@ -130,7 +131,7 @@ def collect_distinct(
     source, width = table.source, table.source.width
     for start in range(0, count, source.batch):
         listed, length = skip(rows, start), min(source.batch, count - start)
-        invoke(source.read_doubles, 0, source, table.plain, listed, length, batch, source.pitch, 1)
+        invoke(source.read_doubles, 0, source, table.plain, listed, length, batch)
         for r in range(length):
             if size == wanted or (table.weighted and table.weights[listed[r]] == 0):
                 continue

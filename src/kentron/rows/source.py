@@ -4,22 +4,20 @@ import functools
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 from numpy.typing import NDArray
 
 from kentron.kernels.arrays import Doubles, Floats, Ints, round_up
 from kentron.kernels.jit import Routine, helper, invoke
-from kentron.kernels.lanes import Vector, fma, lane_numbers, load, store
-from kentron.kernels.memory import prefetch, stack
-from kentron.kernels.primitive import F32, F64, I8, I32, I64, Code, Operand, primitive
-from kentron.kernels.processor import HAS_FLOAT16
+from kentron.kernels.lanes import fma, lane_numbers, load, store, widen_like
+from kentron.kernels.memory import prefetch, skip, stack, transpose
+from kentron.kernels.processor import LANES, WIDTH
 from kentron.kernels.structs import pointer_to, struct
+from kentron.rows.stored import RUN, fitting, gather_stored, load_stored, stored_code
 
-RUN = 16  # the values of one row that are read at once
 MAX_BATCH = 32
 NARROW = 4  # rows up to this wide are faster to read value by value
+SQUARE = WIDTH * WIDTH
+READ_AHEAD = 256  # bytes
 
 
 @struct
@@ -33,8 +31,9 @@ class Source(NamedTuple):
     pitch: int  # the room that a row needs in scratch space
     batch: int  # how many rows to widen at a time, so that they stay in the fastest cache
     last_run: int  # the highest address at which `pitch` values lie within the array, or 0
-    read_floats: int
+    read_floats: int  # Routines
     read_doubles: int
+    read_tile: int
 
 
 @struct
@@ -43,6 +42,7 @@ class Frame(NamedTuple):
 
     scale: float
     offset: Doubles  # `pitch` long
+    offset32: Floats  # the same, for data that float32 holds and that is read as floats
 
 
 def source_of(array: NDArray[Any]) -> Source:
@@ -57,86 +57,53 @@ def source_of(array: NDArray[Any]) -> Source:
 
 
 @functools.cache
-def _readers(dtype: np.dtype[Any]) -> tuple[int, ...]:
-    stored = int.from_bytes(
-        dtype.str.encode(), "little"
-    )  # Numba fixes only ints, so spell it as one
-    return tuple(_read.address(stored=stored, out=pointer_to(t)) for t in (np.float32, np.float64))
-
-
-def _half_to_float(builder: Any, bits: Any, shaped: Any) -> Any:
-    if HAS_FLOAT16:
-        return builder.fpext(builder.bitcast(bits, shaped(ir.HalfType())), shaped(F32))
-    ints, floats = shaped(I32), shaped(F32)
-
-    def constant(of: Any, value: float) -> Any:
-        return of([value] * RUN if isinstance(of, ir.VectorType) else value)
-
-    shifted = builder.shl(builder.sext(bits, ints), constant(ints, 13))
-    fields = builder.bitcast(builder.and_(shifted, constant(ints, -0x70002000)), floats)
-    exponent = constant(ints, 0x0F800000)
-    special = builder.icmp_signed("==", builder.and_(shifted, exponent), exponent)
-    finite = builder.fmul(fields, constant(floats, 2.0**112))
-    return builder.select(special, constant(floats, np.nan), finite)
-
-
-@primitive(lambda stored, address, run=None: Vector(types.float64, RUN) if run else types.float64)
-def widen(code: Code, stored: Operand, address: Operand, run: Operand | None = None) -> Any:
-    """The value at an address as float64, or the RUN values from there on."""
-    builder = code.builder
-    dtype = np.dtype(stored.type.literal_value.to_bytes(3, "little").decode())
-
-    def shaped(element: Any) -> Any:
-        return ir.VectorType(element, RUN) if run else element
-
-    raw = shaped(ir.IntType(8 * dtype.itemsize))
-    bits = builder.load(builder.inttoptr(address.value, raw.as_pointer()), align=1)
-    if not dtype.isnative:
-        bits = code.call(f"llvm.bswap.{f'v{RUN}' if run else ''}i{8 * dtype.itemsize}", raw, bits)
-    if dtype.kind != "f":
-        return (builder.sitofp if dtype.kind == "i" else builder.uitofp)(bits, shaped(F64))
-    if dtype.itemsize == 8:
-        return builder.bitcast(bits, shaped(F64))
-    if dtype.itemsize == 4:
-        return builder.fpext(builder.bitcast(bits, shaped(F32)), shaped(F64))
-    return builder.fpext(_half_to_float(builder, bits, shaped), shaped(F64))
+def _readers(dtype: np.dtype[Any]) -> tuple[int, int, int]:
+    stored = stored_code(dtype)
+    floats, doubles = (_read.address(stored=stored, out=pointer_to(t)) for t in "fd")
+    return floats, doubles, _read_tile.address(stored=stored)
 
 
 @Routine
-def _read(
-    stored: int,
-    source: Source,
-    frame: Frame,
-    rows: Ints,
-    count: int,
-    out: Floats,
-    row_pitch: int,
-    column_pitch: int,
-) -> None:
-    """out[r * row_pitch + f * column_pitch] = rows[r]'s column f, in the frame.
-
-    With a column pitch of 1, the places from `width` to `pitch` may receive anything.
-    """
-    scale, offset, step = frame.scale, frame.offset, source.column_stride
-    done = 0
-    while done < count and column_pitch == 1:
-        at = source.address + rows[done] * source.row_stride
-        if at > source.last_run:
-            break
-        ahead = source.address + rows[min(done + 2, count - 1)] * source.row_stride
-        f = 0
-        while f < source.width:
+def _read(stored: int, source: Source, frame: Frame, rows: Ints, count: int, out: Floats) -> None:
+    """out[r * pitch + f] = column f of rows[r], in the frame. The padding may receive anything."""
+    offset, step = fitting(stored, out, frame.offset32, frame.offset), source.column_stride
+    for r in range(count):
+        at, line = source.address + rows[r] * source.row_stride, skip(out, r * source.pitch)
+        ahead, f = source.address + rows[min(r + 2, count - 1)] * source.row_stride, 0
+        while f < source.width and at <= source.last_run:
             prefetch(ahead + f * step)
-            values = widen(stored, at + f * step, RUN)
-            store(out, done * row_pitch + f, fma(values, scale, load(offset, f, RUN)))
+            run = widen_like(load_stored(stored, at + f * step, RUN), offset)
+            store(line, f, fma(run, frame.scale, load(offset, f, RUN)))
             f += RUN
-        done += 1
-    if done < count:
+        while f < source.width:
+            value = widen_like(load_stored(stored, at + f * step, 1), offset)
+            store(line, f, fma(value, frame.scale, offset[f]))
+            f += 1
+
+
+@Routine
+def _read_tile(stored: int, source: Source, frame: Frame, rows: Ints, tile: Floats) -> None:
+    """tile[f * LANES + r] = column f of rows[r], in the frame. It may overshoot by a register."""
+    offset, step = fitting(stored, tile, frame.offset32, frame.offset), source.column_stride
+    addresses, highest = stack(np.int64, LANES), 0
+    for lane in range(LANES):
+        addresses[lane] = source.address + rows[lane] * source.row_stride
+        highest = max(highest, addresses[lane])
+    if highest > source.last_run:
         for f in range(source.width):
-            column, shift = source.address + f * step, offset[f]
-            for r in range(done, count):
-                value = widen(stored, column + rows[r] * source.row_stride)
-                out[r * row_pitch + f * column_pitch] = value * scale + shift
+            column = widen_like(gather_stored(stored, addresses, f * step), offset)
+            store(tile, f * LANES, fma(column, frame.scale, offset[f]))
+        return
+    square, starts = stack(np.float32, SQUARE), stack(np.int32, WIDTH)
+    store(starts, 0, lane_numbers(WIDTH) * WIDTH)
+    for first in range(0, LANES, WIDTH):
+        for f in range(0, source.width, WIDTH):
+            for r in range(WIDTH):
+                at = addresses[first + r] + f * step
+                prefetch(at + READ_AHEAD)
+                run = widen_like(load_stored(stored, at, WIDTH), offset)
+                store(square, r * WIDTH, fma(run, frame.scale, load(offset, f, WIDTH)))
+            transpose(square, starts, skip(tile, f * LANES + first))
 
 
 @helper
@@ -144,22 +111,5 @@ def read_batch(source: Source, frame: Frame, first: int, last: int, out: Doubles
     """Read one batch of the rows from `first` to `last`, and return its size."""
     rows, count = stack(np.int32, MAX_BATCH), min(source.batch, last - first)
     store(rows, 0, lane_numbers(MAX_BATCH) + first)
-    invoke(source.read_doubles, 0, source, frame, rows, count, out, source.pitch, 1)
+    invoke(source.read_doubles, 0, source, frame, rows, count, out)
     return count
-
-
-@primitive(lambda address, available: Vector(types.int32, RUN))
-def load_bytes(code: Code, address: Operand, available: Operand) -> Any:
-    """RUN unsigned bytes from an address, with zeros in place of those not available."""
-    builder, run = code.builder, ir.VectorType(I8, RUN)
-    spare = cgutils.alloca_once(builder, run)
-    with builder.if_else(builder.icmp_signed("<", available.value, I64(RUN))) as (short, whole):
-        with short:
-            builder.store(run(None), spare)
-            values = builder.inttoptr(address.value, cgutils.voidptr_t)
-            cgutils.raw_memcpy(builder, spare, values, available.value, 1)
-        with whole:
-            builder.store(
-                builder.load(builder.inttoptr(address.value, run.as_pointer()), align=1), spare
-            )
-    return builder.zext(builder.load(spare), ir.VectorType(I32, RUN))

@@ -88,7 +88,14 @@ def _add_scaled(line: Doubles, row: Doubles, width: int, factor: float) -> float
 
 @kernel
 def tally(
-    ledger: Ledger, batch: Doubles, first: int, last: int, low: int, high: int, mark: bool, change: Doubles
+    ledger: Ledger,
+    batch: Doubles,
+    first: int,
+    last: int,
+    low: int,
+    high: int,
+    mark: bool,
+    change: Doubles,
 ) -> None:
     """Add to `change` the moves of rows first to last, in row order, for clusters low to high.
 
@@ -104,7 +111,7 @@ def tally(
             continue
         for done in range(0, count, source.batch):
             rows, size = skip(moved, done), min(source.batch, count - done)
-            invoke(source.read_doubles, 0, source, ledger.frame, rows, size, batch, source.pitch, 1)
+            invoke(source.read_doubles, 0, source, ledger.frame, rows, size, batch)
             for r in range(size):
                 row, to, away = (
                     skip(batch, r * source.pitch),

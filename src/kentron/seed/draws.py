@@ -1,26 +1,48 @@
 """Draws rows at random, in proportion to a mass."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from kentron.kernels.arrays import Ints
+from kentron.kernels.arrays import Doubles, Floats, Ints
+from kentron.kernels.jit import kernel
 from kentron.rows.dense import DenseRows
+from kentron.rows.passes import Table
 
 
-def draw(masses: NDArray[Any], positions: NDArray[Any]) -> Ints:
-    """The rows that lie at `positions`, from 0 to below 1, along the line of all the masses."""
-    line = np.cumsum(masses, dtype=np.float64)
-    return np.searchsorted(line, positions * line[-1], side="right").astype(np.int32)
-
-
-def evenly(count: int, rng: np.random.Generator) -> NDArray[Any]:
-    """One random position in each of `count` equal parts, which varies less than free draws."""
+def evenly(count: int, rng: np.random.Generator) -> Doubles:
+    """One random position in each of `count` equal parts of 0 to 1: steadier than free draws."""
     return np.minimum((np.arange(count) + rng.random(count)) / count, 1 - 2.0**-50)
+
+
+def draw(masses: Doubles, positions: Doubles) -> Ints:
+    """The items that lie at `positions`, from 0 to below 1, along the line of all the masses."""
+    line = np.cumsum(masses)
+    return np.searchsorted(line, positions * line[-1], side="right").astype(np.int32)
 
 
 def draw_by_weight(rows: DenseRows, count: int, rng: np.random.Generator) -> Ints:
     if rows.weights is None:
         return rng.integers(rows.count, size=count, dtype=np.int32)
     return draw(rows.weights, rng.random(count))
+
+
+@kernel
+def draw_by_distance(
+    table: Table, squared: Floats, count: int, positions: Doubles, size: int, drawn: Ints
+) -> float:
+    """Like `draw` for ascending positions, with no array of masses. A row's mass is its weight
+    times the sum of `squared` and that array's weighted mean, which is returned."""
+    total = weight = 0.0
+    for i in range(count):
+        own = table.weights[i] if table.weighted else 1.0
+        total, weight = total + own * squared[i], weight + own
+    mean = total / weight if total > 0 else 1.0
+    total += mean * weight
+    line, found, last = 0.0, 0, 0
+    for i in range(count):
+        mass = (table.weights[i] if table.weighted else 1.0) * (squared[i] + mean)
+        line, last = line + mass, i if mass > 0 else last
+        while found < size and positions[found] * total < line:
+            drawn[found], found = i, found + 1
+    for rest in range(found, size):  # which rounding left beyond the end
+        drawn[rest] = last
+    return mean

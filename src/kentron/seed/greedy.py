@@ -69,9 +69,9 @@ def _load(field: Field, bench: Bench, number: int, tile: Floats) -> None:
         invoke(
             field.encode, 0, source, field.frame, rows, LANES, bench.staging, bench.codes, places
         )
-        invoke(field.load, 0, source, field.frame, places, bench.codes, 0, bench.staging, tile)
+        invoke(field.load, 0, source, field.frame, places, bench.codes, 0, tile)
         return
-    invoke(field.load, 0, source, field.frame, rows, bench.codes, 0, bench.staging, tile)
+    invoke(field.load, 0, source, field.frame, rows, bench.codes, 0, tile)
     for f in range(field.depth if field.tile_size else 0):
         store(tile, f * LANES, minimum(maximum(load(tile, f * LANES), -FAR), FAR))
 
@@ -94,7 +94,7 @@ def _pack(field: Field, bench: Bench, rows: Ints, count: int) -> None:
     source, values = field.source, bench.staging
     for place in range((count + TOGETHER - 1) // TOGETHER * TOGETHER):
         row = skip(rows, min(place, count - 1))
-        invoke(source.read_floats, 0, source, field.frame, row, 1, values, source.pitch, 1)
+        invoke(source.read_floats, 0, source, field.frame, row, 1, values)
         for f in range(source.width):
             values[f] = min(max(values[f], np.float32(-FAR)), np.float32(FAR))
         record = skip(bench.records, place * (field.depth + FACTS))
@@ -121,7 +121,22 @@ def cover(
         if not field.tile_size:
             tile = bench.tile
             _load(field, bench, number, tile)
-        invoke(field.score, 0, 0, tile, field.depth, bench.records, 0, count, bench.scores, summary, field.rows, 0, 0, 0)
+        invoke(
+            field.score,
+            0,
+            0,
+            tile,
+            field.depth,
+            bench.records,
+            0,
+            count,
+            bench.scores,
+            summary,
+            field.rows,
+            0,
+            0,
+            0,
+        )
         squared = _squared(field, tile, load(summary, BEST))
         store(field.closest, at, minimum(squared, load(field.closest, at)))
         if field.tile_size:
@@ -183,7 +198,22 @@ def grow(
                 skip(field.tiles, number * field.tile_size),
                 skip(tried, number * trials * LANES),
             )
-            invoke(field.score, 0, 0, tile, field.depth, bench.records, 0, trials, scores, summary, field.rows, 0, 0, 0)
+            invoke(
+                field.score,
+                0,
+                0,
+                tile,
+                field.depth,
+                bench.records,
+                0,
+                trials,
+                scores,
+                summary,
+                field.rows,
+                0,
+                0,
+                0,
+            )
             closest, weights = (
                 load(field.closest, number * LANES),
                 load(field.weights, number * LANES),

@@ -36,7 +36,9 @@ def _sample(rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator) 
     size = max(int(min(max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k), room)), 4 * k)
     if rows.count <= max(size, min(2 * size, room)):
         return all_rows(rows)
-    return sample_by_distance(rows, draw_by_weight(rows, LANDMARKS, rng), size, rng)
+    survey = Seeder(rows)
+    survey.cover(draw_by_weight(rows, LANDMARKS, rng))
+    return sample_by_distance(rows, survey.closest, size, rng)
 
 
 def _greedy(rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator) -> Ints | None:

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kentron.kernels.arrays import Doubles, Ints
+from kentron.kernels.arrays import Doubles, Floats, Ints
 from kentron.rows.dense import DenseRows
-from kentron.seed.draws import draw, evenly
-from kentron.seed.seeder import Seeder
+from kentron.seed.draws import draw, draw_by_distance, evenly
 
 
 class Sample(NamedTuple):
@@ -23,21 +22,19 @@ def all_rows(rows: DenseRows) -> Sample:
 
 
 def sample_by_distance(
-    rows: DenseRows, landmarks: Ints, size: int, rng: np.random.Generator
+    rows: DenseRows, squared: Floats, size: int, rng: np.random.Generator
 ) -> Sample:
-    """Draw half by weight and half by squared distance from the landmark rows.
-
-    So a rare far group gets drawn. Each row's weight is divided by its chance.
-    """
-    seeder = Seeder(rows)
-    seeder.cover(landmarks)
-    masses = seeder.closest
-    mean = (
-        np.average(masses, weights=rows.weights)
-        if rows.weights is not None
-        else masses.mean(dtype=np.float64)
-    )
-    masses += np.float32(mean) or 1
-    drawn = draw(masses if rows.weights is None else masses * rows.weights, evenly(size, rng))
+    """Draw half by weight and half by squared distance from some centres, so that a rare far
+    group gets drawn. Each row's weight is divided by its chance."""
+    drawn = np.empty(size, np.int32)
+    mean = draw_by_distance(rows.table, squared, rows.count, evenly(size, rng), size, drawn)
     listed, times = np.unique(drawn, return_counts=True)
-    return Sample(listed, times / masses[listed].astype(np.float64))
+    return Sample(listed, times / (squared[listed].astype(np.float64) + mean))
+
+
+def random_subset(rows: DenseRows, size: int, rng: np.random.Generator) -> DenseRows:
+    """A copy of about `size` rows, each as likely as its weight says."""
+    if rows.weights is None:
+        drawn = np.sort(rng.choice(rows.count, size, replace=False, shuffle=False))
+        return rows.subset(drawn, None)
+    return rows.subset(*np.unique(draw(rows.weights, evenly(size, rng)), return_counts=True))

@@ -8,14 +8,13 @@ from kentron.assign.codes import ROUNDED, encode_rows
 from kentron.assign.panel import pack_center
 from kentron.assign.screen import BYTES, DIFFERENCES, FACTS, TOGETHER
 from kentron.assign.tiles import depth_of, load_tile, score_tile, tile_size
-from kentron.kernels.arrays import Doubles, Floats, Ints, aligned, round_up
+from kentron.kernels.arrays import NO_FLOATS, NO_INTS, Doubles, Floats, Ints, aligned, round_up
 from kentron.kernels.processor import LANES, WIDTH
 from kentron.kernels.threads import LONGEST_SPAN, Span, share, split, thread_count
 from kentron.rows.dense import DenseRows
 from kentron.seed.greedy import Bench, Field, cover, grow, load_tiles
 
 MOST_AT_ONCE = 256  # centres that one call covers
-NO_INTS, NO_FLOATS = np.empty(0, np.int32), np.empty(0, np.float32)
 
 
 class Seeder:
@@ -33,7 +32,11 @@ class Seeder:
         self.n_tiles, depth = -(-self.count // LANES), depth_of(arithmetic, rows.width)
         padded, size, tiles, padded_weights = self.n_tiles * LANES, 0, NO_FLOATS, NO_FLOATS
         if weights is not None:
-            size = (depth + FACTS) * LANES if arithmetic != BYTES else tile_size(arithmetic, rows.width)
+            size = (
+                (depth + FACTS) * LANES
+                if arithmetic != BYTES
+                else tile_size(arithmetic, rows.width)
+            )
             size = max(size, round_up(depth, WIDTH) * LANES)
             tiles, padded_weights = (
                 aligned(self.n_tiles * size, np.float32),
@@ -75,7 +78,7 @@ class Seeder:
             length, source = self.field.depth + FACTS, self.rows.source
             self.benches[worker] = Bench(
                 aligned(tile_size(DIFFERENCES, source.width), np.float32),
-                np.empty(max(WIDTH, source.batch) * source.pitch, np.float32),
+                np.empty(source.batch * source.pitch, np.float32),
                 np.empty(LANES * length + WIDTH, np.float32),
                 np.zeros(MOST_AT_ONCE * length + WIDTH, np.float32),
                 np.empty(MOST_AT_ONCE * LANES, np.float32),

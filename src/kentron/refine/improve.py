@@ -1,0 +1,96 @@
+"""Decides where the search looks and for how long. Work is counted, never timed."""
+
+import numpy as np
+
+from kentron.assign.choice import cycles_per_row, memory_budget
+from kentron.assign.nearest import nearest_centers
+from kentron.kernels.arrays import Doubles, Ints
+from kentron.refine.lloyd import Run
+from kentron.refine.search import Search
+from kentron.rows.dense import DenseRows
+from kentron.seed import seed
+from kentron.seed.sample import sample_by_distance
+
+# Inputs up to this size are searched whole, and are granted SMALL_BUDGET cycles more.
+SMALL_ROWS, SMALL_BUDGET = 25_000, 2e7
+LEAST_BUDGET = 3e6
+SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER = 2048, 256
+# Below this share, a gain on a sample is likelier chance than a better optimum.
+REAL_GAIN = 2e-3
+# From this effort on, several searches share the work and their results are recombined.
+BREEDING_EFFORT = 12
+
+
+def improve(
+    rows: DenseRows, run: Run, labels: Ints, effort: int, rng: np.random.Generator
+) -> Doubles | None:
+    """Centres that promise to beat the run's, if the search finds any."""
+    k = len(run.centers)
+    scan = rows.count * cycles_per_row(rows.width, k)
+    budget = LEAST_BUDGET + scan * (0.4 + min(run.n_iter, 100) / 50)
+    if rows.count <= SMALL_ROWS:
+        budget += max(SMALL_BUDGET, 8 * scan)
+    size, searched = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k) * effort, rows
+    if (
+        rows.count > max(SMALL_ROWS, 3 * size)
+        and size * rows.array[0].nbytes < memory_budget(rows) / 2
+    ):
+        sample = sample_by_distance(rows, rows.own_distances(run.centers, labels), size, rng)
+        searched, labels = rows.subset(*sample), labels[sample.rows]
+    search = Search(searched, labels, k)
+    start = search.squares
+    search.polish(2, budget / 4)
+    if searched is not rows:
+        start = search.squares * (1 - REAL_GAIN / effort)
+    if effort < BREEDING_EFFORT:
+        _spend(search, effort, budget, rng)
+    else:
+        search = _breed(search, effort, budget, rng)
+    centers = search.centers()
+    return centers if search.squares < start and np.isfinite(centers).all() else None
+
+
+def _spend(search: Search, effort: float, budget: float, rng: np.random.Generator) -> None:
+    """Swap in rounds, and let the rows beyond the repaired patches catch up after each."""
+    rounds = max(round(effort), 2)
+    for _ in range(rounds):
+        share = effort / rounds
+        search.swap(round(share * (2 * search.k + 20)), share * budget * 0.7, rng)
+        search.polish(10, share * budget * 0.3)
+
+
+def _breed(search: Search, effort: int, budget: float, rng: np.random.Generator) -> Search:
+    """Evolve a few solutions. A child takes one parent's centres on one side of a random plane
+    and the other's elsewhere, which joins regions that each parent happened to solve well."""
+    rows, k, size = search.rows, search.k, int(effort**0.5) - 1
+    _spend(search, 2, budget, rng)
+    best, population = search, [(search.squares, search.centers())]
+    for number in range(1, effort // 2):
+        if number < size:
+            centers = seed("k-means++", rows, k, rng)
+        else:
+            mother, father = (population[place][1] for place in rng.permutation(size)[:2])
+            centers = _cross(mother, father, rng)
+        if not np.isfinite(centers).all():
+            break
+        child = Search(rows, nearest_centers(rows, centers), k)
+        child.polish(10, budget / 2)
+        _spend(child, 2, budget, rng)
+        if number < size or all(
+            abs(child.squares - other) > 1e-7 * other for other, _ in population
+        ):
+            population = sorted(
+                [*population, (child.squares, child.centers())], key=lambda p: p[0]
+            )[:size]
+        best = child if child.squares < best.squares else best
+    return best
+
+
+def _cross(mother: Doubles, father: Doubles, rng: np.random.Generator) -> Doubles:
+    scale = 1 / (max(np.abs(mother).max(), np.abs(father).max()) or 1)
+    ends = mother[rng.permutation(len(mother))[:2]] * scale
+    mothers, fathers = (
+        np.argsort((p * scale * (ends[0] - ends[1])).sum(axis=1)) for p in (mother, father)
+    )
+    cut = rng.integers(1, len(mother))
+    return np.concatenate([mother[mothers[:cut]], father[fathers[cut:]]])
