@@ -123,6 +123,14 @@ def some_rows(X, count, seed=0):
     return np.asarray(X[chosen], np.float64)
 
 
+def slow_to_settle(n_rows=800):
+    """Rows along a strip, and centres crowded at one end, which take many steps to spread."""
+    X = np.random.default_rng(0).random((n_rows, 2)) * [20, 1]
+    return X, np.column_stack([np.linspace(0.1, 1, 5), np.full(5, 0.5)])
+
+
+NAMED_STARTS = ["k-means++", "random", "partition", "box"]
+EMPTY_RULES = ["relocate", "drop", "keep"]
 DTYPES = [
     *("bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"),
     *("float16", "float32", "float64", "longdouble", ">f2", ">f4", ">f8", ">i2", ">u4", ">i8"),

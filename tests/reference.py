@@ -76,10 +76,13 @@ def _weighted_sum(values, weights):
     return _dot(*np.frexp(values), weights)
 
 
-def inertia(X, centers, weights=None):
-    """The weighted sum of squared distances to the nearest centres, or inf past float64's range."""
+def inertia(X, centers, weights=None, labels=None):
+    """The weighted sum of squared distances to the nearest centres, or inf past float64's range.
+
+    Passing the labels saves finding them again.
+    """
     X, centers = as_float64(X), as_float64(centers)
-    squares = _squared_gaps(X, centers[nearest(X, centers)])
+    squares = _squared_gaps(X, centers[nearest(X, centers) if labels is None else labels])
     try:
         return float(_dot(*squares, _weights_or_ones(weights, len(X))))
     except OverflowError:

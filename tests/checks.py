@@ -1,0 +1,38 @@
+"""What many tests ask of a Clustering."""
+
+import numpy as np
+import pytest
+import reference
+from numpy.testing import assert_array_equal
+
+
+def assert_exact(result, X, weights=None):
+    """The labels, predict and the inertia all describe the returned centres."""
+    assert result.centers.dtype == np.float64
+    assert np.isfinite(result.centers).all()
+    assert_array_equal(result.labels, reference.nearest(X, result.centers))
+    assert_array_equal(result.predict(X), result.labels)
+    expected = reference.inertia(X, result.centers, weights, result.labels)
+    assert result.inertia == pytest.approx(expected, rel=1e-11, abs=0)
+
+
+def assert_means(centers, X, labels, weights=None, rtol=1e-12):
+    """Each occupied cluster's centre is its mean, to within rtol of its rows' average size."""
+    X, k = reference.as_float64(X), len(centers)
+    expected = reference.means(X, labels, k, weights)
+    sizes = reference.means(np.abs(X).max(axis=1, keepdims=True), labels, k, weights)
+    wrong = np.abs(centers - expected) > rtol * sizes  # false for an empty cluster's NaN
+    assert np.isfinite(centers).all()
+    assert not wrong.any(), f"found {centers[wrong]}, but the means are {expected[wrong]}"
+
+
+def same_groups(labels, groups):
+    """Whether two labellings differ only in how they number the clusters."""
+    pairs = np.unique(np.column_stack([labels, groups]), axis=0)
+    return len(pairs) == len(np.unique(labels)) == len(np.unique(groups))
+
+
+def assert_same_bits(result, other):
+    assert_array_equal(result.labels, other.labels)
+    assert_array_equal(result.centers.view(np.uint64), other.centers.view(np.uint64))
+    assert (result.inertia, result.n_iter) == (other.inertia, other.n_iter)

@@ -1,0 +1,69 @@
+"""The input is never changed, widened or copied whole."""
+
+import tracemalloc
+
+import inputs
+import numpy as np
+import pytest
+
+import kentron
+
+INPUT_BYTES, N_ROWS = 32 * 2**20, 2**15
+
+
+def peak_bytes(work):
+    work()  # compiling and importing also allocate
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def large_input(dtype):
+    width = INPUT_BYTES // N_ROWS // np.dtype(dtype).itemsize
+    return np.random.default_rng(0).integers(0, 100, (N_ROWS, width), np.uint8).astype(dtype)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "layout"),
+    [
+        *((dtype, "c_order") for dtype in ["uint8", "float16", "float32", "int64", ">f4"]),
+        *(("float32", layout) for layout in ["fortran_order", "unaligned", "memory_mapped"]),
+        ("float64", "negative_strides"),
+        ("longdouble", "c_order"),
+    ],
+)
+def test_no_dtype_or_layout_is_copied(dtype, layout):
+    X = inputs.LAYOUTS[layout](large_input(dtype))
+    peak = peak_bytes(lambda: kentron.fit(X, 4, max_iter=2, n_threads=2).predict(X))
+    assert peak < INPUT_BYTES / 2
+
+
+@pytest.mark.parametrize("init", inputs.NAMED_STARTS)
+def test_no_start_makes_the_estimator_copy(init):
+    X, weights = large_input("float32"), np.arange(N_ROWS) % 3
+    model = kentron.KMeans(4, init=init, max_iter=2, n_threads=2)
+    assert peak_bytes(lambda: model.fit(X, sample_weight=weights).score(X)) < INPUT_BYTES / 2
+
+
+def test_no_matrix_of_rows_by_clusters_is_made():
+    X, k = inputs.make("normal", 100_000, 2), 1000
+    peak = peak_bytes(lambda: kentron.fit(X, k, init=X[:k], max_iter=2, n_threads=2).predict(X))
+    assert peak < len(X) * k / 2
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("empty", inputs.EMPTY_RULES)
+def test_the_arguments_are_left_unchanged(dtype, empty):
+    X = inputs.make("clustered", 3000, 4).astype(dtype) + 100
+    weights = np.linspace(1, 9, len(X), dtype=dtype)
+    start = np.vstack([X[:3], -X[:1]])
+    before = [array.tobytes() for array in (X, weights, start)]
+    for init in (start, *inputs.NAMED_STARTS):
+        result = kentron.fit(X, 4, weights, init=init, empty=empty)
+        result.predict(X)
+        result.distances(X)
+        assert not any(np.shares_memory(result.centers, array) for array in (X, start))
+    assert [array.tobytes() for array in (X, weights, start)] == before
