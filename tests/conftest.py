@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 pytest.register_assert_rewrite("checks", "processes")
 
@@ -12,6 +12,10 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.register_profile("thorough", settings.get_profile("quick"), max_examples=1000)
+# Shrinking a failure to compile would compile again for every attempt.
+settings.register_profile(
+    "rerun", settings.get_profile("quick"), max_examples=25, phases=[Phase.explicit, Phase.generate]
+)
 
 
 def pytest_configure(config):

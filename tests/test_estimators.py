@@ -34,6 +34,7 @@ OPTIONS = {
     "max_iter": 2,
     "tol": 0.01,
     "empty": "drop",
+    "train_size": 100,
     "random_state": 5,
     "n_threads": 1,
     "verbose": True,

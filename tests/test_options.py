@@ -13,6 +13,7 @@ BAD_VALUES = {
     "max_iter": [0, -1, 2.5, None, True],
     "tol": [-0.1, 1.5, np.nan, "tight", None],
     "empty": ["ignore", None, 0],
+    "train_size": [0, 0.5, "half"],
     "random_state": [-1, 0.5, "seed"],
     "n_threads": [0, -1, 1.5, "all"],
     "verbose": ["yes", -1, None],

@@ -34,7 +34,8 @@ REPORT_TARGET_AND_TEST = """
 
     _, cpu, features = cpu_target.target_context.codegen().magic_tuple()
     print(cpu, features, WIDTH, HAS_VNNI)
-    sys.exit(pytest.main(["-q", "-x", "-p", "no:cacheprovider", *sys.argv[1:]]))
+    options = ["-q", "--maxfail=3", "--tb=short", "--hypothesis-profile=rerun"]
+    sys.exit(pytest.main([*options, "-p", "no:cacheprovider", *sys.argv[1:]]))
 """
 
 

@@ -51,6 +51,13 @@ def test_relocate_looks_past_many_copies_of_the_farthest_row():
     assert fits.lloyd(X, np.zeros((5, 1))).inertia == 0
 
 
+def test_relocate_ends_when_the_rounding_of_a_mean_outweighs_the_spread():
+    X = np.array([[offset, 1e-21 * step] for offset in (0, 0.1) for step in range(30)])
+    result = kentron.fit(X, 3, effort=0)
+    assert result.converged
+    assert result.sizes.min() > 0
+
+
 def test_a_loose_tol_does_not_leave_a_cluster_empty():
     assert fits.lloyd(SQUEEZED, SQUEEZING_START, tol=1).sizes.min() > 0
 
