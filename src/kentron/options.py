@@ -19,7 +19,7 @@ EmptyRule = Literal["relocate", "drop", "keep"]
 Auto = Literal["auto"]
 
 EXACT_UP_TO = 10_000  # rows; tol="auto" runs these to a standstill
-AUTO_TOL = 1e-3
+AUTO_TOL = 2e-3
 
 
 @dataclass(slots=True)
@@ -62,10 +62,11 @@ class Options:
             )
         return int(self.effort)
 
-    def tolerance(self, n_rows: int) -> float:
-        if self.tol == "auto":
-            return 0.0 if n_rows <= EXACT_UP_TO else AUTO_TOL
-        return float(self.tol)
+    def tolerance(self, n_rows: int, searched_k: int = 1) -> float:
+        """After a search "auto" is tighter for many clusters, whose late steps still pay."""
+        if self.tol != "auto":
+            return float(self.tol)
+        return 0.0 if n_rows <= EXACT_UP_TO else AUTO_TOL * min(1, 2 / searched_k**0.5)
 
     def generator(self) -> np.random.Generator:
         import numpy as np

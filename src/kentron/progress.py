@@ -22,8 +22,7 @@ def iterations_left(changed: list[float], goal: float, limit: int) -> int | None
 
 
 class ProgressBar:
-    def __init__(self, n_rows: int, tolerance: float, max_iter: int) -> None:
-        self.n_rows, self.goal, self.max_iter = n_rows, max(tolerance, 0.5 / n_rows), max_iter
+    def __init__(self) -> None:
         self.display = Progress(
             SpinnerColumn(),
             TextColumn("{task.description}"),
@@ -47,7 +46,8 @@ class ProgressBar:
             )
         self.display.stop()
 
-    def phase(self, name: str) -> None:
+    def phase(self, name: str, n_rows: int = 1, tolerance: float = 0, max_iter: int = 0) -> None:
+        self.n_rows, self.goal, self.max_iter = n_rows, max(tolerance, 0.5 / n_rows), max_iter
         self.changed: list[float] = []
         self.times = [time.monotonic()]
         self.latest = ""

@@ -35,7 +35,9 @@ def improve(
         rows.count > max(SMALL_ROWS, 3 * size)
         and size * rows.array[0].nbytes < memory_budget(rows) / 2
     ):
-        sample = sample_by_distance(rows, rows.own_distances(run.centers, labels), size, rng)
+        sample = sample_by_distance(
+            rows, rows.own_distances(run.centers, labels), labels, run.weights, size, rng
+        )
         searched, labels = rows.subset(*sample), labels[sample.rows]
     search = Search(searched, labels, k)
     start = search.squares

@@ -7,68 +7,74 @@ import numpy as np
 
 from kentron.assign.assigner import Assigner
 from kentron.kernels.arrays import Doubles
-from kentron.options import Options
-from kentron.rows.totals import Totals
+from kentron.options import EmptyRule
+from kentron.rows.dense import DenseRows
 
 # Told each iteration's number, centres and changed share. A true result stops the run.
-Watcher = Callable[[int, Doubles, float], object]
+Watcher = Callable[[int, Doubles, float], bool]
 
 
 class Run(NamedTuple):
-    """Where a run ended. The assigner's labels belong to these centres."""
+    """Where some iterations ended."""
 
     centers: Doubles
+    weights: Doubles  # of the clusters
     n_iter: int
     converged: bool
+    changed: float = 0.0  # the share of the weight, in the last iteration
     stopped: bool = False
     distinct_rows: int | None = None  # if there are fewer than the clusters asked for
 
 
-def lloyd(assigner: Assigner, centers: Doubles, options: Options, watch: Watcher | None) -> Run:
-    rows = assigner.rows
-    totals = assigner.start(centers)
-    if totals.n_empty and (run := _one_center_a_row(assigner, len(centers), options)):
-        return run
-    centers, totals = _drop_empty(assigner, centers, totals, options)
-    tolerance = options.tolerance(rows.count)
-    for iteration in range(1, options.max_iter + 1):
-        centers = _next_centers(assigner, totals, centers, options)
-        totals.add(assigner.step(centers))
-        changed = totals.changed_weight / rows.total_weight
-        if totals.eroded:
-            totals = assigner.recount()
-        centers, totals = _drop_empty(assigner, centers, totals, options)
-        settled = changed <= tolerance and not (totals.n_empty and options.empty == "relocate")
-        stopped = bool(watch and watch(iteration, centers, changed))
-        if settled or stopped:
-            break
-    return Run(centers, iteration, settled, stopped)
+class Lloyd:
+    """Centres, and the labels and totals that belong to them."""
 
+    def __init__(self, rows: DenseRows, centers: Doubles, empty: EmptyRule) -> None:
+        self.rows, self.centers, self.empty = rows, centers, empty
+        self.assigner = Assigner(rows)
+        self.totals = self.assigner.start(centers)
 
-def _next_centers(
-    assigner: Assigner, totals: Totals, centers: Doubles, options: Options
-) -> Doubles:
-    centers = totals.means(centers)
-    if totals.n_empty and options.empty == "relocate":
-        farthest = assigner.rows.farthest(centers, assigner.labels, totals.n_empty)
-        centers[np.flatnonzero(~totals.occupied)[: len(farthest)]] = farthest
-    return centers
+    def run(self, tolerance: float, max_iter: int, watch: Watcher | None = None) -> Run:
+        """Iterate. A later call carries on from there."""
+        if self.totals.n_empty and (finished := self._one_center_a_row()):
+            return finished
+        self._drop_empty()
+        for iteration in range(1, max_iter + 1):
+            self.centers = self._next_centers()
+            self.totals.add(self.assigner.step(self.centers))
+            changed = self.totals.changed_weight / self.rows.total_weight
+            if self.totals.eroded:
+                self.totals = self.assigner.recount()
+            self._drop_empty()
+            settled = changed <= tolerance and not (
+                self.totals.n_empty and self.empty == "relocate"
+            )
+            stopped = watch is not None and watch(iteration, self.centers, changed)
+            if settled or stopped:
+                break
+        return Run(self.centers, self.totals.weights.copy(), iteration, settled, changed, stopped)
 
+    def _next_centers(self) -> Doubles:
+        totals = self.totals
+        centers = totals.means(self.centers)
+        if totals.n_empty and self.empty == "relocate":
+            farthest = self.rows.farthest(centers, self.assigner.labels, totals.n_empty)
+            centers[np.flatnonzero(totals.weights <= 0)[: len(farthest)]] = farthest
+        return centers
 
-def _drop_empty(
-    assigner: Assigner, centers: Doubles, totals: Totals, options: Options
-) -> tuple[Doubles, Totals]:
-    if totals.n_empty and options.empty == "drop":
-        centers = centers[totals.occupied]
-        totals = assigner.start(centers)
-    return centers, totals
+    def _drop_empty(self) -> None:
+        if self.totals.n_empty and self.empty == "drop":
+            self.centers = self.centers[self.totals.weights > 0]
+            self.totals = self.assigner.start(self.centers)
 
-
-def _one_center_a_row(assigner: Assigner, k: int, options: Options) -> Run | None:
-    """The finished run, if there are too few distinct rows to fill every cluster."""
-    distinct = assigner.rows.distinct(assigner.rows.in_order(), k)
-    if len(distinct) == k:
-        return None
-    assigner.start(distinct)  # ties go to the lowest index, so the repeats below stay empty
-    centers = distinct if options.empty == "drop" else np.resize(distinct, (k, distinct.shape[1]))
-    return Run(centers, 1, converged=True, distinct_rows=len(distinct))
+    def _one_center_a_row(self) -> Run | None:
+        """The finished run, if there are too few distinct rows to fill every cluster."""
+        distinct = self.rows.distinct(self.rows.in_order(), len(self.centers))
+        if len(distinct) == len(self.centers):
+            return None
+        repeats = 0 if self.empty == "drop" else len(self.centers) - len(distinct)
+        self.centers = np.pad(distinct, ((0, repeats), (0, 0)), mode="edge")
+        self.totals = self.assigner.start(self.centers)
+        return Run(
+            self.centers, self.totals.weights, 1, converged=True, distinct_rows=len(distinct)
+        )

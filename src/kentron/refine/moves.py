@@ -53,6 +53,7 @@ class Patch(NamedTuple):
     rows: Ints
     slots: Ints  # of each row
     weights: Floats
+    costs: Floats  # each row's weighted squared distance from its centre
     slack: Floats  # what each row would cost more in its second-best cluster
     tile_size: int
     kept_tiles: int  # later tiles are loaded again on each pass, into the place after these
@@ -147,6 +148,7 @@ def sweep_patch(patch: Patch, n_slots: int, count: int, first_pass: int, closed:
                 cost = cost * (mass / (mass + np.float32(1)))
             cost = where(mine, np.inf, cost)
             target, least = where(cost < least, slot, target), minimum(cost, least)
+        store(patch.costs, at, own * weights)
         store(patch.slack, at, (least - own) * weights)
         if closed < 0:
             wanting = least * (own_mass - weights) < own * own_mass

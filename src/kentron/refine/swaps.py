@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.assign.screen import BASE
-from kentron.kernels.arrays import Doubles, Ints
+from kentron.kernels.arrays import Doubles, Floats, Ints
 from kentron.kernels.jit import helper, invoke, kernel
 from kentron.kernels.memory import skip, stack
 from kentron.kernels.structs import struct
@@ -43,6 +43,7 @@ class Partition(NamedTuple):
     lines: Doubles
     first: Ints  # each cluster's first row, or -1
     following: Ints
+    costs: Floats  # of each row, when it was last scored
     neighbours: Ints  # each cluster's nearest others, or -1 first if they are not known
     loss: Doubles  # an estimate of what removing each cluster would cost
     refusals: Doubles  # of each cluster as the one removed, then as the one split
@@ -127,6 +128,7 @@ def _commit(partition: Partition, patch: Patch, n_slots: int, n_loaded: int, cou
         i, j = patch.rows[at], patch.clusters[patch.slots[at]]
         partition.following[i], partition.first[j] = partition.first[j], i
         partition.loss[j] += patch.slack[at]
+        partition.costs[i] = patch.costs[at]
 
 
 @kernel
@@ -211,8 +213,10 @@ def swap(
         row = partition.first[host]
         if row < 0:
             continue
-        for _ in range(int(draw[2] * partition.lines[host * length + width + SIZE])):
+        rest = draw[2] * squares[host * length] - partition.costs[row]
+        while rest > 0 and partition.following[row] >= 0:  # as k-means++ would draw it
             row = partition.following[row]
+            rest -= partition.costs[row]
         n_slots = _add_neighbourhood(partition, patch, 0, victim, AROUND_VICTIM)
         n_slots = _add_neighbourhood(partition, patch, n_slots, host, AROUND_HOST)
         count = _gather(partition, patch, n_slots)

@@ -40,8 +40,8 @@ class Totals:
         )
 
     @property
-    def occupied(self) -> np.ndarray:
-        return self.lines[:, self.width + WEIGHT] > 0
+    def weights(self) -> Doubles:
+        return self.lines[:, self.width + WEIGHT]
 
     def means(self, previous: Doubles) -> Doubles:
         """Each cluster's mean, or its previous centre if it is empty."""

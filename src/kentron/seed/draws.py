@@ -27,22 +27,33 @@ def draw_by_weight(rows: DenseRows, count: int, rng: np.random.Generator) -> Int
 
 @kernel
 def draw_by_distance(
-    table: Table, squared: Floats, count: int, positions: Doubles, size: int, drawn: Ints
+    table: Table,
+    count: int,
+    squared: Floats,
+    labels: Ints,
+    floors: Doubles,
+    positions: Doubles,
+    size: int,
+    drawn: Ints,
 ) -> float:
-    """Like `draw` for ascending positions, with no array of masses. A row's mass is its weight
-    times the sum of `squared` and that array's weighted mean, which is returned."""
-    total = weight = 0.0
+    """Like `draw` for ascending positions, with no array of masses.
+
+    A row's mass is weight * (squared + unit * floors[label]). The unit, which is returned, makes
+    the two terms equal in total.
+    """
+    far = near = 0.0
     for i in range(count):
-        own = table.weights[i] if table.weighted else 1.0
-        total, weight = total + own * squared[i], weight + own
-    mean = total / weight if total > 0 else 1.0
-    total += mean * weight
-    line, found, last = 0.0, 0, 0
+        weight = table.weights[i] if table.weighted else 1.0
+        far, near = far + weight * squared[i], near + weight * floors[labels[i]]
+    unit = far / near if far > 0 else 1.0
+    total, line, found, last = far + unit * near, 0.0, 0, 0
     for i in range(count):
-        mass = (table.weights[i] if table.weighted else 1.0) * (squared[i] + mean)
+        mass = (table.weights[i] if table.weighted else 1.0) * (
+            squared[i] + unit * floors[labels[i]]
+        )
         line, last = line + mass, i if mass > 0 else last
         while found < size and positions[found] * total < line:
             drawn[found], found = i, found + 1
     for rest in range(found, size):  # which rounding left beyond the end
         drawn[rest] = last
-    return mean
+    return unit

@@ -38,7 +38,8 @@ def _sample(rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator) 
         return all_rows(rows)
     survey = Seeder(rows)
     survey.cover(draw_by_weight(rows, LANDMARKS, rng))
-    return sample_by_distance(rows, survey.closest, size, rng)
+    one_cluster = np.zeros(rows.count, np.int32), np.ones(1)
+    return sample_by_distance(rows, survey.closest, *one_cluster, size, rng)
 
 
 def _greedy(rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator) -> Ints | None:

@@ -22,14 +22,22 @@ def all_rows(rows: DenseRows) -> Sample:
 
 
 def sample_by_distance(
-    rows: DenseRows, squared: Floats, size: int, rng: np.random.Generator
+    rows: DenseRows,
+    squared: Floats,
+    labels: Ints,
+    cluster_weights: Doubles,
+    size: int,
+    rng: np.random.Generator,
 ) -> Sample:
-    """Draw half by weight and half by squared distance from some centres, so that a rare far
-    group gets drawn. Each row's weight is divided by its chance."""
-    drawn = np.empty(size, np.int32)
-    mean = draw_by_distance(rows.table, squared, rows.count, evenly(size, rng), size, drawn)
+    """Draw by squared distance from the centres, by weight, and evenly among the clusters.
+
+    So a rare far group gets drawn, with or without a centre. Weights are divided by the chances.
+    """
+    floors = 1 + cluster_weights.mean() / np.maximum(cluster_weights, 1e-200)
+    drawn, positions = np.empty(size, np.int32), evenly(size, rng)
+    unit = draw_by_distance(rows.table, rows.count, squared, labels, floors, positions, size, drawn)
     listed, times = np.unique(drawn, return_counts=True)
-    return Sample(listed, times / (squared[listed].astype(np.float64) + mean))
+    return Sample(listed, times / (squared[listed] + unit * floors[labels[listed]]))
 
 
 def random_subset(rows: DenseRows, size: int, rng: np.random.Generator) -> DenseRows:
