@@ -11,14 +11,19 @@ import kentron
 INPUT_BYTES, N_ROWS = 32 * 2**20, 2**15
 
 
-def peak_bytes(work):
-    work()  # compiling and importing also allocate
+def traced_peak(work):
     tracemalloc.start()
     try:
         work()
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
+
+
+def peak_bytes(work):
+    """The peak that recurs. Compiling, importing and the interpreter's tables allocate once."""
+    work()
+    return min(traced_peak(work), traced_peak(work))
 
 
 def large_input(dtype):
