@@ -10,6 +10,7 @@ import numpy as np
 
 from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles, Ints, Longs
+from kentron.options import Metric
 from kentron.rows.dense import DenseRows
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ class Clustering:
         inertia: The weighted sum of squared distances from the rows to their centres.
         n_iter: The iterations of the final Lloyd run.
         converged: Whether that run met `tol`, rather than `max_iter` or a callback ending it.
+        metric: "euclidean" or "cosine".
+        columns: The names of a data frame's columns, or None.
     """
 
     centers: Doubles
@@ -35,6 +38,8 @@ class Clustering:
     inertia: float
     n_iter: int
     converged: bool
+    metric: Metric = "euclidean"
+    columns: tuple[str, ...] | None = None
     _n_threads: int | None = field(default=None)
 
     @property

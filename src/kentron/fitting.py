@@ -51,7 +51,7 @@ def fit(
         message = f"X has only {run.distinct_rows} distinct rows, too few for {k} clusters."
         warnings.warn(message, stacklevel=2)
     figures = to_float(inertia), run.n_iter, run.converged
-    return Clustering(run.centers, labels, *figures, checked.n_threads)
+    return Clustering(run.centers, labels, *figures, _n_threads=checked.n_threads)
 
 
 def _given_start(init: Any, k: int, width: int) -> Doubles:

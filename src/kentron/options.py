@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # the command's --help reads this module, and should not wait
 
 InitName = Literal["k-means++", "random", "partition", "box"]
 EmptyRule = Literal["relocate", "drop", "keep"]
+Metric = Literal["euclidean", "cosine"]
 Auto = Literal["auto"]
 
 EXACT_UP_TO = 10_000  # rows; tol="auto" runs these to a standstill

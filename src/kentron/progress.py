@@ -33,6 +33,7 @@ class ProgressBar:
             redirect_stdout=False,
         )
         self.task = self.display.add_task("starting", total=None, detail="")
+        self.latest = ""
         self.phase("starting")
 
     def __enter__(self) -> "ProgressBar":
@@ -50,7 +51,6 @@ class ProgressBar:
         self.n_rows, self.goal, self.max_iter = n_rows, max(tolerance, 0.5 / n_rows), max_iter
         self.changed: list[float] = []
         self.times = [time.monotonic()]
-        self.latest = ""
         self.display.update(self.task, description=name, completed=0, detail="")
 
     def iteration(self, number: int, changed: float) -> None:

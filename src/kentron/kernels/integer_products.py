@@ -10,7 +10,7 @@ from llvmlite import ir
 from kentron.kernels.lanes import broadcast
 from kentron.kernels.memory import by_register
 from kentron.kernels.primitive import F32, I8, I16, I32, Code, Operand, primitive
-from kentron.kernels.processor import HAS_VNNI, WIDTH
+from kentron.kernels.processor import HAS_INTEGER_PRODUCTS, HAS_VNNI, WIDTH
 
 # Without VNNI, pairs of byte products saturate at 16 bits, so signed bytes must stay within 64.
 SIGNED_LIMIT = 127 if HAS_VNNI else 64
@@ -27,6 +27,8 @@ def _dot_product(element: Any, fused: str) -> Any:
     @primitive(lambda total, a, b: total)
     def emit(code: Code, total: Operand, a: Operand, b: Operand) -> Any:
         builder = code.builder
+        if not HAS_INTEGER_PRODUCTS:  # no plan takes this branch, but it is still compiled
+            return total.value
 
         def one_register(sums: Any, *factors: Any) -> Any:
             sums = builder.bitcast(sums, INTS)

@@ -29,9 +29,11 @@ class Run(NamedTuple):
 class Lloyd:
     """Centres, and the labels and totals that belong to them."""
 
-    def __init__(self, rows: DenseRows, centers: Doubles, empty: EmptyRule) -> None:
+    def __init__(
+        self, rows: DenseRows, centers: Doubles, empty: EmptyRule, assigner: Assigner | None = None
+    ) -> None:
         self.rows, self.centers, self.empty = rows, centers, empty
-        self.assigner = Assigner(rows)
+        self.assigner = assigner or Assigner(rows)
         self.totals = self.assigner.start(centers)
 
     def run(self, tolerance: float, max_iter: int, watch: Watcher | None = None) -> Run:

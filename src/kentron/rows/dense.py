@@ -183,7 +183,10 @@ class DenseRows:
         k = len(centers)
         out = np.empty((self.count, k))
         finite = self.map_spans(
-            lambda *span: passes.all_distances(self.table, *span, centers, k, out), visits=k
+            lambda batch, first, last: passes.all_distances(
+                self.table, batch, first, last, centers, k, out
+            ),
+            visits=k,
         )
         self.require(all(finite))
         return out

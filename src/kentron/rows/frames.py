@@ -43,7 +43,7 @@ def scoring_frame(sample: Doubles, in_float32: bool, more: NDArray[Any] | None) 
     quartered = ordered * 0.25  # so that no difference overflows
     spread = (quartered[-1 - quarter] - quartered[quarter]).max()
     spread = spread or (quartered[-1] - quartered[0]).max()
-    size, limit = float(np.abs(middle).max()), 100 if in_float32 else 900
+    size, limit = float(np.abs(middle).max()), 100 if in_float32 else 1000
     exponent = math.frexp(max(float(spread) or size, size * 2.0**-limit) or 1.0)[1] + 2
     if more is not None and abs(exponent) < 90:
         middle = _clipped_mean(more, ordered[1], ordered[-2], middle)

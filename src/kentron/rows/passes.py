@@ -137,7 +137,7 @@ def collect_distinct(
                 continue
             row, digest = skip(batch, r * source.pitch), 0
             for f in range(width):
-                digest = (digest ^ np.float64(row[f]).view(np.int64)) * 0x1E3779B97F4A7C15
+                digest = (digest ^ int(np.float64(row[f]).view(np.int64))) * 0x1E3779B97F4A7C15
                 digest ^= digest >> 32
             slot, matching = digest * 0x1E3779B97F4A7C15 >> 32, 0
             while matching < width:

@@ -29,7 +29,7 @@ class Totals:
 
     def __init__(self, frame: Frame, change: Doubles) -> None:
         self.frame = frame
-        self.lines = np.zeros(change.shape[1:])
+        self.lines: Doubles = np.zeros(change.shape[1:])
         self.k, self.width = len(self.lines), self.lines.shape[1] - EXTRA
         self.add(change)
 

@@ -39,7 +39,7 @@ class Field(NamedTuple):
     score: int
     encode: int
     pack: int
-    count: int
+    n_rows: int
     rows: Ints
     weights: Floats
     tile_size: int  # 0 if the tiles are not kept, and `rows` is then all of them in order
@@ -63,7 +63,7 @@ def _load(field: Field, bench: Bench, number: int, tile: Floats) -> None:
     source, rows, places = field.source, stack(np.int32, LANES), stack(np.int32, LANES)
     store(places, 0, lane_numbers())
     for lane in range(LANES):
-        place = min(number * LANES + lane, field.count - 1)
+        place = min(number * LANES + lane, field.n_rows - 1)
         rows[lane] = field.rows[place] if field.tile_size else place
     if field.encode:
         invoke(

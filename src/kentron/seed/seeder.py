@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kentron.assign.codes import ROUNDED, encode_rows
 from kentron.assign.panel import pack_center
@@ -102,13 +103,17 @@ class Seeder:
     def cover(self, chosen: Ints) -> None:
         """Take these rows as centres."""
         for first in range(0, len(chosen), MOST_AT_ONCE):
-            some = chosen[first : first + MOST_AT_ONCE]
-            self._over_tiles(
-                lambda *where, some=some: cover(self.field, *where, some, len(some), self.nearest),
-                len(some),
-            )
+            self._cover_at_once(chosen[first : first + MOST_AT_ONCE])
 
-    def grow(self, cells: list[Span], counts: Ints, trials: int, rng: np.random.Generator) -> Ints:
+    def _cover_at_once(self, chosen: Ints) -> None:
+        def task(bench: Bench, first: int, last: int) -> None:
+            cover(self.field, bench, first, last, chosen, len(chosen), self.nearest)
+
+        self._over_tiles(task, len(chosen))
+
+    def grow(
+        self, cells: list[Span], counts: NDArray[np.intp], trials: int, rng: np.random.Generator
+    ) -> Ints:
         """Choose counts[c] centres among the tiles of cell c, blind to the other cells."""
         trials, edges = round_up(trials, TOGETHER), np.append(0, np.cumsum(counts))
         positions, chosen = rng.random((edges[-1], trials)), np.empty(edges[-1], np.int32)
