@@ -12,12 +12,18 @@ if TYPE_CHECKING:
     from kentron.clustering import Clustering
     from kentron.estimators import KMeans
     from kentron.fitting import fit
+    from kentron.model_file import load
 
 __version__ = "0.1.0"
-__all__ = ["Clustering", "KMeans", "fit"]
+__all__ = ["Clustering", "KMeans", "fit", "load"]
 
 # Each name is imported on first use, since Numba and scikit-learn are slow to load.
-_HOMES = {"Clustering": "clustering", "KMeans": "estimators", "fit": "fitting"}
+_HOMES = {
+    "Clustering": "clustering",
+    "KMeans": "estimators",
+    "fit": "fitting",
+    "load": "model_file",
+}
 
 if not TYPE_CHECKING:
 
