@@ -59,6 +59,7 @@ def fit(
     max_iter: Annotated[int, NUMBER] = DEFAULTS["max_iter"],
     tol: Annotated[float | Auto, NUMBER] = DEFAULTS["tol"],
     empty: EmptyRule = DEFAULTS["empty"],
+    train_size: Annotated[int | None, NUMBER] = DEFAULTS["train_size"],
 ) -> None:
     """Cluster the rows of a file.
 
@@ -77,6 +78,7 @@ def fit(
         max_iter: The limit on the iterations of a run.
         tol: Stop when at most this share of the rows, from 0 to 1, changes cluster.
         empty: What becomes of a cluster that loses its rows.
+        train_size: Fit on a sample of this many rows, then label them all.
     """
     from kentron.cli.fit import FitRequest, run_fit
 
@@ -89,6 +91,7 @@ def fit(
         "max_iter": max_iter,
         "tol": tol,
         "empty": empty,
+        "train_size": train_size,
         "verbose": sys.stderr.isatty(),
     }
     run_fit(FitRequest(file, header, k, options, output, plot, json))
