@@ -13,14 +13,18 @@ if TYPE_CHECKING:
     from kentron.estimators import KMeans
     from kentron.fitting import fit
     from kentron.model_file import load
+    from kentron.selection.choice import Choice
+    from kentron.selection.choosing import choose_k
 
 __version__ = "0.1.0"
-__all__ = ["Clustering", "KMeans", "fit", "load"]
+__all__ = ["Choice", "Clustering", "KMeans", "choose_k", "fit", "load"]
 
 # Each name is imported on first use, since Numba and scikit-learn are slow to load.
 _HOMES = {
+    "Choice": "selection.choice",
     "Clustering": "clustering",
     "KMeans": "estimators",
+    "choose_k": "selection.choosing",
     "fit": "fitting",
     "load": "model_file",
 }
