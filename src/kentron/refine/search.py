@@ -13,35 +13,43 @@ from kentron.refine.swaps import DRAWS, NEIGHBOURS, Partition, enlist, polish, s
 from kentron.rows.dense import DenseRows
 
 
+def _new_patch(rows: DenseRows, k: int) -> Patch:
+    width = rows.width
+    size = tile_size(DIFFERENCES, width)
+    room = rows.count + 2 * LANES
+    kept = int(min(memory_budget(rows) / 8 / size, 4 * MAX_SLOTS * room / LANES / k, room / LANES))
+    return Patch(
+        table=rows.table,
+        frame=rows.scoring_frame,
+        load=load_tile.address(arithmetic=DIFFERENCES),
+        score=score_tile.address(arithmetic=DIFFERENCES, summarize=0),
+        clusters=np.empty(MAX_SLOTS, np.int32),
+        lines=np.zeros(MAX_SLOTS * (width + EXTRA) + rows.source.pitch),
+        records=np.zeros(MAX_SLOTS * (width + FACTS), np.float32),
+        rows=np.zeros(room, np.int32),
+        slots=np.zeros(room, np.int32),
+        weights=np.zeros(room, np.float32),
+        costs=np.zeros(room, np.float32),
+        slack=np.zeros(room, np.float32),
+        tile_size=size,
+        kept_tiles=kept,
+        tiles=aligned((kept + 1) * size, np.float32),
+        scores=aligned(MAX_SLOTS * LANES, np.float32),
+        row=np.empty(width),
+        figures=np.zeros(3),
+    )
+
+
 class Search:
     """One partition of the rows, which only ever improves."""
 
     def __init__(self, rows: DenseRows, labels: Ints, k: int) -> None:
-        self.rows, self.k, width, source = rows, k, rows.width, rows.source
-        size, room = tile_size(DIFFERENCES, width), rows.count + 2 * LANES
-        kept = int(
-            min(memory_budget(rows) / 8 / size, 4 * MAX_SLOTS * room / LANES / k, room / LANES)
-        )
-        self.patch = Patch(
-            rows.table,
-            rows.scoring_frame,
-            load_tile.address(arithmetic=DIFFERENCES),
-            score_tile.address(arithmetic=DIFFERENCES, summarize=0),
-            np.empty(MAX_SLOTS, np.int32),
-            np.zeros(MAX_SLOTS * (width + EXTRA) + source.pitch),
-            np.zeros(MAX_SLOTS * (width + FACTS), np.float32),
-            *np.zeros((2, room), np.int32),
-            *np.zeros((3, room), np.float32),
-            size,
-            kept,
-            aligned((kept + 1) * size, np.float32),
-            aligned(MAX_SLOTS * LANES, np.float32),
-            np.empty(width),
-            np.zeros(3),
-        )
+        self.rows = rows
+        self.k = k
+        self.patch = _new_patch(rows, k)
         self.partition = Partition(
             k,
-            np.zeros((k, width + EXTRA)),
+            np.zeros((k, rows.width + EXTRA)),
             np.full(k, -1, np.int32),
             np.empty(rows.count, np.int32),
             np.zeros(rows.count, np.float32),
