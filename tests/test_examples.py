@@ -5,6 +5,7 @@ import matplotlib
 import numpy as np
 import pytest
 from matplotlib import pyplot
+from PIL import Image, ImageSequence
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -15,9 +16,10 @@ def run(tmp_path, monkeypatch):
     matplotlib.use("agg")
     monkeypatch.chdir(tmp_path)
 
-    def run(name):
+    def run(name, suffix="png"):
         variables = runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
-        pixels = pyplot.imread(tmp_path / f"{name}.png")[..., :3]
+        with Image.open(f"{name}.{suffix}") as picture:
+            pixels = np.asarray(picture.convert("RGB")) / 255
         assert (np.ptp(pixels, axis=2) > 0.3).mean() > 0.002  # coloured, so not bare axes
         return variables
 
@@ -50,3 +52,14 @@ def test_membership_matrix_is_one_hot_and_gives_the_centres(run):
     assert variables["memberships"].shape == (50, 2)
     np.testing.assert_array_equal(variables["memberships"], np.eye(2)[result.labels])
     np.testing.assert_allclose(variables["means"], result.centers)
+
+
+def test_the_animation_shows_the_start_each_iteration_and_the_search(run):
+    variables = run("watch_it_converge", "gif")
+    result, searched = variables["result"], variables["searched"]
+    np.testing.assert_array_equal(variables["history"][-2], result.centers)
+    assert sorted(searched.centers.round().tolist()) == sorted(variables["blobs"].tolist())
+    assert searched.inertia < result.inertia / 2
+    with Image.open("watch_it_converge.gif") as animation:
+        frames = {frame.convert("RGB").tobytes() for frame in ImageSequence.Iterator(animation)}
+    assert len(frames) == 1 + result.n_iter + 1
