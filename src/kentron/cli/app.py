@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from kentron import __version__
+from kentron.cli.palette import palette
 from kentron.extras import needs_extra
 from kentron.options import DEFAULTS, Auto, EmptyRule, InitName
 from kentron.tables.errors import InputError
@@ -20,6 +21,7 @@ app = App(
     version=__version__,
     help_format="plaintext",  # Markdown takes a third longer to load
 )
+app.command(palette)
 
 
 def _as_typed(_: object, tokens: Sequence[Token]) -> int | float | str:

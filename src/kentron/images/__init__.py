@@ -1,0 +1,1 @@
+"""Reduces a picture to a few colours."""
