@@ -19,6 +19,7 @@ SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER = 2048, 256
 REAL_GAIN = 2e-3
 # From this effort on, several searches share the work and their results are recombined.
 BREEDING_EFFORT = 12
+SAME = 1e-7  # solutions whose sums of squares differ by less than this share count as one
 
 
 def improve(
@@ -64,35 +65,37 @@ def _spend(search: Search, effort: float, budget: float, rng: np.random.Generato
 def _breed(search: Search, effort: int, budget: float, rng: np.random.Generator) -> Search:
     """Evolve a few solutions. A child takes one parent's centres on one side of a random plane
     and the other's elsewhere, which joins regions that each parent happened to solve well."""
-    rows, k, size = search.rows, search.k, int(effort**0.5) - 1
+    rows, k = search.rows, search.k
+    size = int(effort**0.5) - 1
     _spend(search, 2, budget, rng)
-    best, population = search, [(search.squares, search.centers())]
+    best = search
+    population = [(search.squares, search.centers())]
     for number in range(1, effort // 2):
+        if not all(np.isfinite(centers).all() for _, centers in population):
+            break  # some rows lie beyond the range of the search's float32
         if number < size:
             centers = seed("k-means++", rows, k, rng)
         else:
             mother, father = (population[place][1] for place in rng.permutation(size)[:2])
             centers = _cross(mother, father, rng)
-        if not np.isfinite(centers).all():
-            break
         child = Search(rows, nearest_centers(rows, centers), k)
         child.polish(10, budget / 2)
         _spend(child, 2, budget, rng)
-        if number < size or all(
-            abs(child.squares - other) > 1e-7 * other for other, _ in population
-        ):
-            population = sorted(
-                [*population, (child.squares, child.centers())], key=lambda p: p[0]
-            )[:size]
-        best = child if child.squares < best.squares else best
+        is_new = all(abs(child.squares - other) > SAME * other for other, _ in population)
+        if number < size or is_new:
+            population.append((child.squares, child.centers()))
+            population.sort(key=lambda member: member[0])
+            del population[size:]
+        if child.squares < best.squares:
+            best = child
     return best
 
 
 def _cross(mother: Doubles, father: Doubles, rng: np.random.Generator) -> Doubles:
-    scale = 1 / (max(np.abs(mother).max(), np.abs(father).max()) or 1)
-    ends = mother[rng.permutation(len(mother))[:2]] * scale
-    mothers, fathers = (
-        np.argsort((p * scale * (ends[0] - ends[1])).sum(axis=1)) for p in (mother, father)
-    )
+    """The plane lies across the line between two of the mother's centres."""
+    exponent = np.frexp(max(np.abs(mother).max(), np.abs(father).max()))[1]
+    parents = np.ldexp([mother, father], -exponent)  # so that products stay in range
+    one, other = parents[0, rng.permutation(len(mother))[:2]]
+    mothers, fathers = np.argsort((parents * (one - other)).sum(axis=2))
     cut = rng.integers(1, len(mother))
     return np.concatenate([mother[mothers[:cut]], father[fathers[cut:]]])

@@ -34,6 +34,8 @@ from kentron.rows.source import Frame
 MASS, SIZE, SQUARES = range(3)
 EXTRA = 3
 MAX_SLOTS = 32
+# When a row leaves less than this share of its cluster's mass behind, the rest is lost in rounding.
+RESIDUE = 1e-12
 # A patch's running figures: its change in the sum of squares, the magnitude of that sum's terms,
 # and the cycles spent since the search began.
 CHANGE, TURNOVER, WORK = range(3)
@@ -72,6 +74,10 @@ def add_row(line: Doubles, row: Doubles, width: int, weight: float, squared: flo
     before, line[width + SIZE] = line[width + MASS], line[width + SIZE] + (1 if weight > 0 else -1)
     if line[width + SIZE] == 0:
         line[width + MASS] = line[width + SQUARES] = 0
+        return 0.0
+    if before + weight < before * RESIDUE:
+        line[width + MASS] = before * RESIDUE
+        line[width + SQUARES] = 0
         return 0.0
     share, f = weight / (before + weight), 0
     while f + 8 <= width:
@@ -176,6 +182,7 @@ def sweep_patch(patch: Patch, n_slots: int, count: int, first_pass: int, closed:
                 closed < 0
                 and (
                     away[width + SIZE] == 1
+                    or left - weight < left * RESIDUE
                     or not to_new * met * (left - weight)
                     < from_old * left * (met + weight) * (1 - 1e-9)
                 )
