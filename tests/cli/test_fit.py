@@ -15,7 +15,7 @@ def normal(*shape):
 
 
 def test_json_describes_the_fit(command):
-    result = command.json("fit in.csv -k 2")
+    result = command.json("fit in.csv -k 2 --scale none")
     assert (result["n_rows"], result["k"], result["inertia"]) == (4, 2, 4)
     assert (result["sizes"], result["skipped"]) == ([2, 2], [])
     assert sorted(result["centers"]) == [[0, 1], [10, 11]]
@@ -54,7 +54,8 @@ def test_json_centres_are_means_even_when_the_fit_stops_early(command):
 def test_flags_give_the_librarys_result(command, flags, options):
     np.save("in.npy", X := normal(300, 2))
     result, expected = command.json(f"fit in.npy -k 30 {flags}"), kentron.fit(X, 30, **options)
-    assert (result["inertia"], result["sizes"]) == (expected.inertia, expected.sizes.tolist())
+    assert result["inertia"] == expected.inertia
+    assert result["sizes"] == sorted(expected.sizes, reverse=True)
 
 
 def test_every_option_has_a_flag(command):
@@ -66,11 +67,11 @@ def test_every_option_has_a_flag(command):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("", "--clusters"),
+        ("-k 5-3", "or a range such as 2-12"),
         ("-k two", "not 'two'"),
-        ("-k 2.5", "not 2.5"),
+        ("-k 2.5", "not '2.5'"),
         ("-k 2 --max-iter 1.5", "--max-iter must be a whole number"),
-        ("-k 0", "-k must be a whole number from 1, not 0."),
+        ("-k 0", "-k must be a whole number from 1"),
         ("-k 5", "in.csv: -k is 5, but it has only 4 rows."),
         ("-k 2 --tol 2", "--tol must be a share from 0 to 1"),
         ("-k 2 --n-init 0", "--n-init must be"),
@@ -92,11 +93,26 @@ def test_too_few_distinct_rows_is_a_one_line_warning(command):
 
 
 def test_the_summary_has_sizes_and_means(command):
-    lines = [line.split() for line in command.output("fit in.csv -k 2").splitlines()]
-    assert lines[0] == ["in.csv:", "4", "rows,", "2", "columns"]
-    assert lines[3] == ["cluster", "rows", "share", "x", "y"]
-    assert ["2", "50.0%", 10, 11] in [[*line[1:3], *map(float, line[3:])] for line in lines[4:6]]
-    assert lines[6] == ["all", "4", "100.0%", "5.00", "6.000"]
+    Path("in.csv").write_text("name,x,y\na,0,0\nb,0,2\nc,0,4\nd,10,10\ne,10,14\n")
+    assert command.output("fit in.csv -k 2 --scale none -o out.csv").splitlines() == [
+        "in.csv: 5 rows, clustered on 2 of 3 columns",
+        "- Left out name: text.",
+        "",
+        "2 segments. Inertia 16.",
+        "",
+        "Segment 0: 3 rows (60.0%)",
+        "    x 0, against 4 overall",
+        "    y 2, against 6 overall",
+        "Segment 1: 2 rows (40.0%)",
+        "    x 10, against 4 overall",
+        "    y 12, against 6 overall",
+        "",
+        "Mean in segment  0   1  all",
+        "x                0  10    4",
+        "y                2  12    6",
+        "",
+        "Wrote out.csv.",
+    ]
 
 
 def test_the_summary_of_a_large_fit_is_short_and_shows_the_telling_columns(command):
@@ -104,23 +120,24 @@ def test_the_summary_of_a_large_fit_is_short_and_shows_the_telling_columns(comma
     X[:, 150] *= 100
     np.save("in.npy", X)
     text = command.output("fit in.npy -k 100 --effort 0")
-    assert len(text.splitlines()) < 30
+    assert len(text.splitlines()) < 90
     assert max(map(len, text.splitlines()[:-1])) <= 80
     assert "column 150" in text
 
 
 def test_names_are_neither_markup_nor_terminal_escapes(command):
-    Path("in.csv").write_text("[/red]:smile:,\x1b[2Jy\n1,2\n")
-    text = command.output("fit in.csv -k 1")
+    Path("in.csv").write_text("[/red]:smile:,\x1b[2Jy\n1,2\n3,4\n")
+    text = command.output("fit in.csv -k 2")
     assert "[/red]:smile:" in text
     assert r"\x1b[2Jy" in text
     assert "\x1b" not in text
 
 
 def test_names_that_the_output_cannot_encode_are_escaped(command, monkeypatch):
-    Path("in.csv").write_bytes("é\n1\n".encode())
+    Path("in.csv").write_bytes("é\n1\n2\n".encode())
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(raw := io.BytesIO(), "ascii"))
-    command.output("fit in.csv -k 1")
+    command.output("fit in.csv -k 2")
+    sys.stdout.flush()
     assert rb"\xe9" in raw.getvalue()
 
 

@@ -13,32 +13,16 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and fi
 
 @pytest.fixture
 def no_fit(monkeypatch):
-    monkeypatch.setattr("kentron.cli.fit.fit", lambda *_, **__: pytest.fail("the fit started"))
-
-
-@pytest.mark.parametrize(
-    ("given", "expected"),
-    [
-        (
-            '\ufeffx,y\r\n001,"2.50"\r\n\r\n1e1, 3',
-            '\ufeffx,y,cluster\r\n001,"2.50",0\r\n\r\n1e1, 3,0',
-        ),
-        ("\ufeff\n1,5\n,\n3,4\n", "\ufeff\n1,5,0\n,\n3,4,0\n"),
-        ('"two\nlines",y\n1,2\n', '"two\nlines",y,cluster\n1,2,0\n'),
-        ("x,cluster\n1,2\n", "x,cluster,cluster_2\n1,2,0\n"),
-    ],
-)
-def test_csv_comes_back_as_typed_with_one_more_column(command, given, expected):
-    Path("in.csv").write_bytes(given.encode())
-    command.output("fit in.csv -k 1 -o out.csv")
-    assert Path("out.csv").read_bytes() == expected.encode()
+    monkeypatch.setattr(
+        "kentron.tables.segmenting.fit", lambda *_, **__: pytest.fail("the fit started")
+    )
 
 
 def test_every_kind_of_output_has_the_labels(command):
     np.save("in.npy", np.array(ROWS, float))
-    labels = kentron.fit(ROWS, 2).labels.tolist()
+    labels = kentron.segment(ROWS, 2).labels.tolist()
     for source, output in ("csv", "a.csv"), ("csv", "b.npy"), ("npy", "c.npy"), ("npy", "d.txt"):
-        command.output(f"fit in.{source} -k 2 -o {output}")
+        command.output(f"fit in.{source} -k 2 --scale none -o {output}")
     assert np.loadtxt("a.csv", delimiter=",", skiprows=1)[:, 2].tolist() == labels
     assert np.load("b.npy").tolist() == np.load("c.npy").tolist() == labels
     assert np.loadtxt("d.txt").tolist() == labels
@@ -56,7 +40,15 @@ def test_the_plot_is_saved_in_the_named_format(command, suffix, start):
 @posix
 @pytest.mark.usefixtures("no_fit")
 @pytest.mark.parametrize(
-    "flag", ["-o in.csv", "-o absent/../in.csv", "-o soft.csv", "-o hard.csv", "--plot soft.png"]
+    "flag",
+    [
+        "-o in.csv",
+        "-o absent/../in.csv",
+        "-o soft.csv",
+        "-o hard.csv",
+        "--model in.csv",
+        "--plot soft.png",
+    ],
 )
 def test_the_input_is_never_overwritten(command, flag):
     Path("soft.csv").symlink_to("in.csv")
@@ -75,7 +67,9 @@ def test_the_input_is_never_overwritten(command, flag):
         ("-o in.csv/out.csv", "not a directory"),
         ("-o folder.csv", "not a regular file"),
         ("-o pipe.csv", "not a regular file"),
-        ("-o out.xlsx", ".csv, .txt or .npy"),
+        ("-o out.doc", ".xlsx, .parquet or .npy"),
+        ("-o out.csv --model out.csv", "both -o and --model name it"),
+        ("--model absent/m", "its folder does not exist"),
         ("--plot out.bmp", ".png, .svg or .pdf"),
     ],
 )
@@ -91,8 +85,8 @@ def test_an_input_that_changes_during_the_fit_is_not_mislabelled(command, monkey
         Path("in.csv").write_text("x,y\n" + "1,2\n" * rows)
         return kentron.fit(*arguments, **options)
 
-    monkeypatch.setattr("kentron.cli.fit.fit", fit_and_edit)
-    assert "changed during the fit" in command.refusal("fit in.csv -k 2 -o out.csv")
+    monkeypatch.setattr("kentron.tables.segmenting.fit", fit_and_edit)
+    assert "changed after it was read" in command.refusal("fit in.csv -k 2 -o out.csv")
 
 
 def test_ctrl_c_while_writing_leaves_the_old_output(command, monkeypatch):

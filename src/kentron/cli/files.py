@@ -1,12 +1,11 @@
 """Checks the paths on a command line, and words what goes wrong with them."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from kentron.atomic import check_writable
-from kentron.tables.errors import InputError
+from kentron.tables.errors import InputError, listing, same_file
 
 
 @contextmanager
@@ -36,19 +35,12 @@ def _cause(error: OSError) -> str:
     return (error.strerror or str(error)).lower()
 
 
-def check_input(path: Path) -> None:
-    with reading(path):
-        path.stat()
-        if not path.is_file():  # a pipe can be neither mapped nor read again for the output
-            raise InputError(f"{path}: not a regular file. Name a .csv or .npy file.")
-
-
-def check_output(path: Path, flag: str, suffixes: Sequence[str], source: Path) -> None:
+def check_output(path: Path, flag: str, suffixes: Sequence[str], *sources: Path) -> None:
+    """With no `suffixes`, any name will do."""
     with writing(path):
-        target = Path(os.path.realpath(path))  # absent/../in.csv doesn't exist, but leads there
-        if target.exists() and target.samefile(source):
+        if any(same_file(path, source) for source in sources):
             raise InputError(f"{path}: {flag} would overwrite the input. Choose another name.")
-        if path.suffix.lower() not in suffixes:
-            listing = f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
-            raise InputError(f"{path}: {flag} cannot write this type. End the name in {listing}.")
+        if suffixes and path.suffix.lower() not in suffixes:
+            types = listing(suffixes, "or")
+            raise InputError(f"{path}: {flag} cannot write this type. End the name in {types}.")
         check_writable(path)

@@ -1,88 +1,127 @@
-"""The steps of `kentron fit`."""
+"""`kentron fit`. What is slow to import waits for the run, so that --help is quick."""
 
-import re
-from dataclasses import dataclass
+import math
+import shutil
+import sys
+from dataclasses import asdict
+from itertools import combinations
+from json import dumps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from kentron.cli.files import check_input, check_output, reading, writing
-from kentron.cli.messages import plain_warnings
-from kentron.cli.summary import print_json, print_summary
-from kentron.clustering import Clustering
-from kentron.fitting import fit
-from kentron.options import Options, is_whole
-from kentron.tables.csv_reader import read_csv
-from kentron.tables.errors import InputError
-from kentron.tables.labels import write_labels
-from kentron.tables.npy import read_npy
-from kentron.tables.profile import profile_of
-from kentron.tables.table import Table, is_npy
-from kentron.views.text import counted
+from cyclopts import Parameter
 
-LABEL_TYPES = (".csv", ".txt", ".npy")
-PICTURE_TYPES = (".png", ".svg", ".pdf")
-RENAMED_FLAGS = {"random_state": "--seed", "n_threads": "--threads"}
+from kentron.cli import flags
+from kentron.cli.files import check_output, reading, writing
+from kentron.cli.messages import plain_warnings, show
+from kentron.tables.errors import InputError, same_file
+from kentron.tables.settings import OUTPUT_TYPES, Reading, Scale
+from kentron.views.text import printable
 
+if TYPE_CHECKING:
+    from kentron.tables.segments import Segments
 
-@dataclass(frozen=True)
-class FitRequest:
-    file: Path
-    has_header: bool | None
-    k: int
-    options: dict[str, Any]
-    output: Path | None
-    plot: Path | None
-    as_json: bool
+SUFFIXES = {
+    "-o": OUTPUT_TYPES,
+    "--model": (),
+    "--plot": (".png", ".svg", ".pdf"),
+}
 
 
-def run_fit(request: FitRequest) -> None:
-    file, output, plot = request.file, request.output, request.plot
-    _check_options(request)
-    check_input(file)
-    if output:
-        check_output(output, "-o", LABEL_TYPES, file)
+def fit(
+    file: flags.InputFile,
+    /,
+    *,
+    k: Annotated[str | None, Parameter(name=["--clusters", "-k"], group=flags.FILES)] = None,
+    output: Annotated[flags.OutputFile, Parameter(alias="-o")] = None,
+    plot: flags.OutputFile = None,
+    model: flags.OutputFile = None,
+    json: flags.Json = False,
+    columns: flags.Names = None,
+    include: flags.Names = None,
+    exclude: flags.Names = None,
+    scale: Annotated[Scale, Parameter(group=flags.COLUMNS)] = "auto",
+    how: flags.ReadingFlags = None,
+    fitting: Annotated[flags.OptionFlags, Parameter(name="*", group=flags.FITTING)] = None,
+) -> None:
+    """Divide the rows of a table into segments, and say what sets each apart.
+
+    Args:
+        file: A CSV, text, Excel, Parquet or .npy file, or - for standard input.
+        k: The number of segments, or a range to choose from. By default, 2-10.
+        output: Write the table with a cluster column (.csv, .xlsx or .parquet), or labels (.npy).
+        plot: Draw the segments (.png, .svg or .pdf).
+        model: Save the centres and the preparation, for kentron predict.
+        json: Print one JSON object in place of the summary.
+        columns: Use exactly these columns, as in A,B. By default, all that hold measurements.
+        include: Use these too, though they look like identifiers or codes.
+        exclude: Leave these out.
+        scale: standard gives the columns one spread. auto also tames skew, but spares embeddings.
+    """
+    ks, options = flags.parsed_ks(k), flags.checked_options(fitting)
+    _check_outputs(file, {"-o": output, "--model": model, "--plot": plot})
+    # Imported now, so that a missing extra is found before the long work.
     if plot:
-        check_output(plot, "--plot", PICTURE_TYPES, file)
-        # Imported now, so that a missing Matplotlib is found before the long work.
         from kentron.views.picture_file import save_picture
+    from kentron.tables.segmenting import segment
+    from kentron.tables.summary import summary_of
 
-    with reading(file):
-        table = read_npy(file) if is_npy(file) else read_csv(file, request.has_header)
-    clustering = _cluster(table, request)
+    options |= asdict(how or Reading()) | {"verbose": sys.stderr.isatty()}
+    chosen = {"columns": columns, "include": include, "exclude": exclude}
+    with reading(file), plain_warnings(file):
+        segments = segment(
+            file, ks, scale=scale, **{n: c for n, c in chosen.items() if c}, **options
+        )
 
+    notes = []
     if output:
         with writing(output):
-            write_labels(table, clustering.labels, output)
+            notes = segments.write(output)
+    if model:
+        with writing(model):
+            segments.save(model)
     if plot:
-        with writing(plot), plain_warnings():
-            save_picture(clustering, table.values, table.names, plot)
-    show = print_json if request.as_json else print_summary
-    show(table, clustering, profile_of(table, clustering, request.options["n_threads"]))
+        names = [f"{column.label}{_as_prepared(segments)}" for column in segments.columns]
+        with writing(plot), plain_warnings(plot):
+            save_picture(segments.clustering, segments.matrix, names, plot)
+
+    if json:
+        print(dumps(_as_json(segments, notes), allow_nan=False))
+        return
+    show(summary_of(segments, shutil.get_terminal_size((100, 24)).columns))
+    if written := [printable(str(path)) for path in (output, model, plot) if path]:
+        show(" ".join([f"\nWrote {', '.join(written)}.", *notes]))
 
 
-def _check_options(request: FitRequest) -> None:
-    if not is_whole(request.k, 1):
-        raise InputError(f"-k must be a whole number from 1, not {request.k!r}.")
-    for name, value in request.options.items():
-        try:
-            Options.checked({name: value})
-        except ValueError as error:
-            flag = RENAMED_FLAGS.get(name, f"--{name.replace('_', '-')}")
-            # The library goes on to list Python objects, which a command line cannot pass.
-            rule = re.sub(r", (a NumPy .* )?or None", "", str(error).removeprefix(name))
-            raise InputError(f"{flag}{rule}") from None
+def _check_outputs(file: Path, outputs: dict[str, Path | None]) -> None:
+    given = {flag: path for flag, path in outputs.items() if path}
+    for flag, path in given.items():
+        check_output(path, flag, SUFFIXES[flag], file)
+    for one, other in combinations(given, 2):
+        if same_file(given[one], given[other]):
+            raise InputError(f"{given[one]}: both {one} and {other} name it. Change one of them.")
 
 
-def _cluster(table: Table, request: FitRequest) -> Clustering:
-    if request.k > len(table.values):
-        rows = counted(len(table.values), "row")
-        raise InputError(f"{table.path}: -k is {request.k}, but it has only {rows}. Lower -k.")
+def _as_prepared(segments: "Segments") -> str:
+    return " (scaled)" if segments.preparation.standardised else ""
 
-    def about_file(message: object) -> str:
-        return f"{table.path}: {re.sub('^X ', 'it ', str(message))}"
 
-    try:
-        with plain_warnings(about_file):
-            return fit(table.values, request.k, **request.options)
-    except ValueError as error:
-        raise InputError(about_file(error)) from None
+def _as_json(segments: "Segments", notes: list[str]) -> dict[str, Any]:
+    clustering, profile, choice = segments.clustering, segments.profile, segments.choice
+    columns = zip(segments.columns, profile.overall.tolist(), profile.missing.tolist(), strict=True)
+    return {
+        "n_rows": segments.table.n_rows,
+        "k": segments.n_clusters,
+        "inertia": clustering.inertia if math.isfinite(clustering.inertia) else None,
+        "n_iter": clustering.n_iter,
+        "converged": clustering.converged,
+        "sizes": segments.sizes.tolist(),
+        "centers": profile.means.tolist(),
+        "traits": [[trait.phrase for trait in traits] for traits in segments.traits],
+        "columns": [{"name": c.name, "mean": mean, "missing": gaps} for c, mean, gaps in columns],
+        "skipped": [{"name": left.name, "reason": left.reason} for left in segments.skipped],
+        "runners_up": choice.runners_up if choice else None,
+        "weak_structure": choice.weak_structure if choice else None,
+        "decisions": segments.decisions + notes,
+        "warnings": segments.warnings,
+    }

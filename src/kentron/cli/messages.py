@@ -1,8 +1,9 @@
-"""Errors and warnings, one line each on standard error."""
+"""Results on standard output. Errors and warnings, one line each on standard error."""
 
+import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from kentron.views.text import printable
@@ -12,11 +13,22 @@ def say(message: str) -> None:
     print(f"kentron: {printable(message)}", file=sys.stderr)
 
 
+def show(text: str) -> None:
+    """Redirected output on Windows, for one, cannot hold every character of a name."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
 @contextmanager
-def plain_warnings(reword: Callable[[object], str] = str) -> Iterator[None]:
-    """Print the block's warnings when it ends, without Python's file names and source lines."""
+def plain_warnings(source: object) -> Iterator[list[str]]:
+    """Print the block's warnings when it ends, without Python's file names and source lines.
+
+    The list that is yielded then holds them.
+    """
+    messages: list[str] = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        yield
-    for message in dict.fromkeys(reword(warning.message) for warning in caught):
-        say(f"warning: {message}")
+        yield messages
+    messages += dict.fromkeys(re.sub("^X ", "it ", str(warning.message)) for warning in caught)
+    for message in messages:
+        say(f"warning: {source}: {message}")

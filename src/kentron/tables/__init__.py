@@ -1,1 +1,1 @@
-"""Reads the files that users bring, and hands them back with their clusters."""
+"""From the tables that users bring to segments: read, prepare, describe, write."""

@@ -1,5 +1,42 @@
 """The error that is the user's to mend."""
 
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from kentron.views.text import printable
+
 
 class InputError(ValueError):
     """Its message names the file, the place, the cause and the cure."""
+
+
+def quoted(text: str) -> str:
+    return f'"{printable(text, 40)}"'
+
+
+def listing(items: Sequence[str], last: str = "and", most: int = 20) -> str:
+    """
+    >>> listing(["a", "b", "c"], "or"), listing(["a", "b", "c", "d"], most=2)
+    ('a, b or c', 'a, b and 2 more')
+    """
+    if len(items) > most:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def same_file(one: Path, other: Path) -> bool:
+    # absent/../in.csv doesn't exist, but writing to it leads to in.csv.
+    one, other = Path(os.path.realpath(one)), Path(os.path.realpath(other))
+    return one == other or (one.exists() and other.exists() and one.samefile(other))
+
+
+@contextmanager
+def about(source: str) -> Iterator[None]:
+    """Rewords the engine's complaints about X as complaints about the user's table."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{source}: {re.sub('^X ', 'it ', str(error))}") from None

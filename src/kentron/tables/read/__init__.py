@@ -1,0 +1,1 @@
+"""Finds the table in a file, and what each of its columns holds."""

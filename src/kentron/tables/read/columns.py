@@ -1,0 +1,242 @@
+"""Works out what each column of a sheet holds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from kentron.kernels.arrays import NO_DOUBLES, Doubles, Longs
+from kentron.rows.frames import spread_over
+from kentron.tables.errors import InputError, quoted
+from kentron.tables.read.numbers import DOMINANT, digits_of, evidence_in, filled_cells, read_numbers
+from kentron.tables.read.rows import data_rows
+from kentron.tables.read.spelling import DATE, TRUTHS
+from kentron.tables.settings import DecimalMark, Reading
+from kentron.tables.table import Column, Sheet, Table, name_key
+from kentron.views.text import counted
+
+PROBE_ROWS = 2000
+PROBE_CELLS = 20_000
+LARGEST = 1e150  # beyond it a square overflows, and no measurement is so large
+FEW_BAD = 0.1  # a larger share of other cells makes it a column of codes, like ticket numbers
+VECTOR = r"^\[\s*-?[0-9.][-+0-9.eE,\s]*\]$"
+
+
+def read_columns(sheet: Sheet, reading: Reading) -> Table:
+    head = sheet.body.head(PROBE_ROWS).collect()
+    decimal = reading.decimal or _decimal_of_file(head)
+    points_are_decimal = decimal == "." or (decimal is None and sheet.delimiter != ";")
+    cells = _collect(sheet.body, _plain_columns(head) if points_are_decimal else [])
+
+    positions, notes = None, sheet.notes
+    if sheet.is_typed_in:
+        is_data, more_notes = data_rows(sheet, cells, decimal or ".")
+        notes += more_notes
+        if not is_data.all():
+            positions, cells = np.flatnonzero(is_data), cells.filter(is_data)
+    n_rows = cells.height
+    if not n_rows:
+        raise InputError(f"{sheet.source}: a header with no rows below it. Add rows of numbers.")
+
+    reader = _Reader(sheet, reading, decimal, positions)
+    waiting = cells.get_columns()[::-1]
+    del cells  # so that each column's memory is freed once it is read
+    columns = [
+        column
+        for blank in _named(sheet.header, len(waiting))
+        for column in reader.read(blank, waiting.pop())
+    ]
+    return Table(sheet.source, columns, n_rows, sheet, positions, notes=notes)
+
+
+def _decimal_of_file(head: pl.DataFrame) -> DecimalMark | None:
+    texts = [column for column in head if column.dtype == pl.String]
+    if not texts:
+        return None
+    cells = pl.concat([column[: PROBE_CELLS // len(texts) + 1] for column in texts])
+    return evidence_in(digits_of(filled_cells(cells, ()))).mark(DOMINANT)
+
+
+def _plain_columns(head: pl.DataFrame) -> list[str]:
+    """Those whose first cells are all as a program writes numbers."""
+    text = pl.col(pl.String)
+    plain = text.cast(pl.Float64, strict=False).is_not_null() & ~_is_padded(text)
+    verdicts = head.select((plain | text.is_null()).all() & text.is_not_null().any())
+    return [verdict.name for verdict in verdicts if verdict.item()]
+
+
+def _is_padded(text: pl.Expr) -> pl.Expr:
+    digits_alone = ~text.str.contains_any([".", "e", "E"])
+    return text.str.starts_with("0") & (text.str.len_bytes() > 1) & digits_alone
+
+
+def _collect(body: pl.LazyFrame, plain: list[str]) -> pl.DataFrame:
+    """The plain columns become floats as they are read, so their text is never held."""
+    text = pl.col(plain)
+    number = pl.when(text.is_not_null()).then(text.cast(pl.Float64, strict=False))
+    cells = body.with_columns(number.otherwise(np.nan)).collect(engine="streaming")
+    mistaken = [name for name in plain if cells[name].has_nulls()]
+    return cells.with_columns(body.select(mistaken).collect()) if mistaken else cells
+
+
+def _named(header: list[str] | None, width: int) -> Iterator[Column]:
+    """A column with nothing in it yet for each cell of the header, under a name of its own."""
+    taken: set[str] = set()
+    for at, typed in enumerate(header or [""] * width):
+        name = stem = typed.strip() or str(at + 1)
+        numbered = (f"{stem} ({number})" for number in count(2))
+        while name_key(name) in taken:
+            name = next(numbered)
+        taken.add(name_key(name))
+        yield Column(name, at, "empty", NO_DOUBLES, named=bool(typed.strip()))
+
+
+@dataclass(frozen=True)
+class _Reader:
+    sheet: Sheet
+    reading: Reading
+    decimal: DecimalMark | None  # of the whole file
+    positions: Longs | None
+
+    def read(self, blank: Column, cells: pl.Series) -> list[Column]:
+        dtype = cells.dtype
+        if dtype.is_numeric() or dtype == pl.Boolean:
+            values = cells.cast(pl.Float64).to_numpy()
+            return [self._numbers(replace(blank, plain=True), cells, values)]
+        if isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric():
+            return self._vector(blank, cells)
+        if dtype != pl.String:
+            return [replace(blank, kind="dates" if dtype.is_temporal() else "text")]
+
+        typed = cells.drop_nulls()
+        probe = filled_cells(typed[spread_over(len(typed), PROBE_ROWS)], self.reading.missing)
+        if probe.null_count() == len(probe):  # the probe may have missed a few
+            probe = filled_cells(typed, self.reading.missing)
+        probe = probe.drop_nulls()
+        if probe.is_empty():
+            return [blank]
+        if probe.str.contains(VECTOR).all():
+            items = cells.str.extract_all(r"[-+0-9.eE]+")
+            return self._vector(blank, items.cast(pl.List(pl.Float64), strict=False))
+        return [self._text(blank, cells, probe)]
+
+    def _text(self, blank: Column, cells: pl.Series, probe: pl.Series) -> Column:
+        if probe.str.to_lowercase().is_in(list(TRUTHS)).all():
+            words = cells.str.strip_chars().str.to_lowercase()
+            return self._numbers(
+                blank, cells, words.replace_strict(TRUTHS, default=None).to_numpy()
+            )
+        digits = digits_of(probe)
+        if 2 * len(digits) < len(probe):
+            are_dates = 2 * probe.str.contains(DATE).sum() > len(probe)
+            return replace(blank, kind="dates" if are_dates else "text")
+
+        decimal, column = self._decimal(blank, digits)
+        found = read_numbers(cells, decimal, self.reading.missing)
+        n_bad, n_good = int(found.bad.sum()), int(np.count_nonzero(~np.isnan(found.values)))
+        if n_bad > max(FEW_BAD * (n_bad + n_good), 2) or n_bad > n_good:
+            example = quoted(cells[int(found.bad.argmax())])
+            doubt = (
+                f"{quoted(blank.label)} has {counted(n_good, 'number')}, but is left out as text "
+                f"for its {counted(n_bad, 'other cell')}, such as {example}. To use it, correct "
+                "them or name them with --missing."
+            )
+            return replace(blank, kind="text", doubt=doubt)
+        padded = bool(probe.to_frame().select(_is_padded(pl.first()).any()).item())
+        padded = padded and not digits.str.contains("[.,]").any()
+        column = replace(column, unit=found.unit, padded=padded)
+        return self._numbers(column, cells, found.values, found.bad)
+
+    def _decimal(self, blank: Column, digits: pl.Series) -> tuple[DecimalMark, Column]:
+        """The column's own cells settle its decimal mark, or else those of the other columns."""
+        evidence = evidence_in(digits)
+        typed = (self.sheet.typed or [])[len(self.sheet.above) :][:PROBE_ROWS]
+        if any(isinstance(row[blank.at], float) and row[blank.at] % 1 for row in typed):
+            return ".", blank
+        known = self.reading.decimal or evidence.mark() or self.decimal
+        if known or evidence.unclear is None:
+            return known or ".", blank
+        cell, delimiter = evidence.unclear, self.sheet.delimiter
+        if "." in cell and delimiter != ";":
+            return ".", blank
+        whole, fraction = cell.replace(",", "").replace(".", ""), cell.replace(",", ".")
+        unclear = f"{quoted(cell)} could be {whole} or {float(fraction):g}"
+        if delimiter == ",":  # where the comma is the decimal mark, spreadsheets save with ;
+            doubt = f"In {quoted(blank.label)}, {unclear}. It is read as {whole} (--decimal ,)."
+            return ".", replace(blank, doubt=doubt)
+        fault = (
+            f"{self.sheet.source}, column {quoted(blank.label)}: {unclear}. "
+            "Name the decimal mark: pass --decimal . or --decimal ,"
+        )
+        return ".", replace(blank, fault=fault)
+
+    def _numbers(
+        self,
+        blank: Column,
+        cells: pl.Series,
+        values: Doubles,
+        bad: NDArray[np.bool_] | None = None,
+    ) -> Column:
+        if stand_ins := [v for v in self._missing_numbers() if (values == v).any()]:
+            values = np.where(np.isin(values, stand_ins), np.nan, values)
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        if max(-low, high) > LARGEST:
+            huge = np.abs(values) > LARGEST
+            bad = huge if bad is None else bad | huge
+            values = np.where(huge, np.nan, values)
+        fault = blank.fault
+        if bad is not None and bad.any():
+            fault = self._bad_cells(blank, cells, bad)
+        elif np.isnan(low):
+            return blank
+        return replace(blank, kind="numbers", values=values, fault=fault)
+
+    def _missing_numbers(self) -> list[float]:
+        marks = pl.Series(self.reading.missing, dtype=pl.String).str.replace(",", ".")
+        return marks.cast(pl.Float64, strict=False).drop_nulls().to_list()
+
+    def _bad_cells(self, blank: Column, cells: pl.Series, bad: NDArray[np.bool_]) -> str:
+        row, others = int(bad.argmax()), int(bad.sum()) - 1
+        cell, name = quoted(str(cells[row]).strip()), quoted(blank.label)
+        more = f", nor are {others:,} more of its cells" * (others > 0)
+        return (
+            f"{self._place(row)}, column {name}: {cell} is not a number like the others{more}. "
+            f"Correct it, or pass --missing {cell} or --exclude {name}."
+        )
+
+    def _place(self, row: int) -> str:
+        sheet = self.sheet
+        if not sheet.is_typed_in:
+            return f"{sheet.source}, row {row}"
+        at = row if self.positions is None else int(self.positions[row])
+        number = len(sheet.above) + at + 1
+        if sheet.delimiter is None:
+            return f"{sheet.source}, row {number}"
+        breaks = sheet.body.head(at).select(pl.all().str.count_matches("\n").sum()).collect()
+        number += sum(breaks.row(0)) + sum("".join(cells).count("\n") for cells in sheet.above)
+        return f"{sheet.source}, line {number}"
+
+    def _vector(self, blank: Column, cells: pl.Series) -> list[Column]:
+        """An embedding becomes a column for each of its numbers."""
+        lists = cells.cast(pl.List(pl.Float64))
+        lengths = lists.list.len().fill_null(0)
+        width = lengths.mode().sort()[-1]
+        if width < 2 or (lengths != width).sum() > FEW_BAD * len(lengths):
+            return [replace(blank, kind="text")]
+        whole = (lengths == width).to_numpy()
+        values = np.full((len(lists), width), np.nan, order="F")
+        values[whole] = lists.filter(whole).explode().to_numpy().reshape(-1, width)
+        fault = None
+        if (bad := ~(np.abs(values) <= LARGEST).all(axis=1)).any():
+            fault = (
+                f"{self._place(int(bad.argmax()))}, column {quoted(blank.label)}: not a list of "
+                f"{width} numbers like the others. Correct it, or remove the row."
+            )
+        column = replace(blank, kind="numbers", vector=blank.label, fault=fault)
+        return [
+            replace(column, name=f"{blank.name}[{at}]", values=view)
+            for at, view in enumerate(values.T)
+        ]

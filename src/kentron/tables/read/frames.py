@@ -1,0 +1,57 @@
+"""Reads Parquet files and data frames, whose columns already have types."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kentron.tables.errors import InputError
+from kentron.tables.table import Sheet, check_width
+
+
+def read_parquet(source: str, file: Path | bytes) -> Sheet:
+    return _sheet(source, pl.scan_parquet(file, glob=False, hive_partitioning=False))
+
+
+def read_frame(source: str, frame: Any) -> Sheet:
+    if hasattr(frame, "iloc"):
+        return _read_pandas(source, frame)
+    return _sheet(
+        source, (frame if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame)).lazy()
+    )
+
+
+def _sheet(source: str, frame: pl.LazyFrame, names: list[str] | None = None) -> Sheet:
+    given = frame.collect_schema().names()
+    check_width(source, len(given))
+    if not given:
+        raise InputError(f"{source}: it has no columns.")
+    header = names or given
+    body = frame.rename({name: str(at) for at, name in enumerate(given)})
+    return Sheet(source, header, body, [header], header_at=0)
+
+
+def _read_pandas(source: str, frame: Any) -> Sheet:
+    """Polars' own conversion needs PyArrow, and refuses mixed cells and repeated names."""
+    if frame.ndim == 1:
+        frame = frame.to_frame()
+    names = [str(name) for name in frame.columns]
+    columns = [_series(column) for _, column in frame.items()]
+    if frame.index.name is not None or frame.index.dtype.kind not in "iu":  # row names
+        names.insert(0, str(frame.index.name or ""))
+        columns.insert(0, pl.Series([str(name) for name in frame.index], dtype=pl.Categorical))
+    return _sheet(source, pl.LazyFrame({str(at): c for at, c in enumerate(columns)}), names)
+
+
+def _series(column: Any) -> pl.Series:
+    kind = column.dtype.kind
+    if kind in "biufM" and isinstance(column.dtype, np.dtype):
+        values = column.to_numpy()
+        return pl.Series(values.astype("M8[us]") if kind == "M" else values, nan_to_null=True)
+    if kind in "biuf":
+        return pl.Series(column.to_numpy(float, na_value=np.nan), nan_to_null=True)
+    if len(column) and isinstance(column.iloc[0], list | np.ndarray):
+        return pl.Series([np.ravel(cell).tolist() for cell in column], strict=False)
+    text = pl.Series(column.astype(str).mask(column.isna(), "").tolist(), dtype=pl.String)
+    return text.cast(pl.Categorical) if column.dtype.name == "category" else text

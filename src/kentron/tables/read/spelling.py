@@ -1,0 +1,46 @@
+"""How people write numbers, gaps and dates. The patterns suit both `re` and Polars."""
+
+import re
+import unicodedata
+
+CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫฿₴₦₱]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|CNY|Rs\.?|kr\.?)"
+_UNIT = r"[^-+0-9\s.,:;()\[\]/_#*?<>=&'\x22][^0-9\s,;()]{0,9}[23]?"
+NUMBER = (
+    rf"^(?P<open>\(?)(?P<sign>[-+]?) ?(?P<currency>{CURRENCY}?) ?(?P<inner>[-+(]?)"
+    r"(?P<digits>[0-9]+(?:[.,' ][0-9]+)*\.?|[.,][0-9]+)(?P<exponent>(?:[eE][-+]?[0-9]+)?)"
+    rf"(?P<minus>-?) ?(?P<unit>(?:{_UNIT})?)(?P<close>\)?)$"
+)
+# The digits of a number, for each decimal mark. India groups by two above the thousands.
+_GROUPED = r"[1-9][0-9]{0,2}(?:[ '][0-9]{3})+|[0-9]*"
+DIGITS = {
+    ".": rf"^(?:[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}}|{_GROUPED})(?:\.[0-9]*)?$",
+    ",": rf"^(?:[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}})+|{_GROUPED})(?:,[0-9]+)?$",
+}
+# After NFKC, which mends full-width digits and no-break spaces.
+PLAIN_SIGNS = {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
+MISSING = (
+    r"(?i)^(?:[-—.*?_/:#… ]*|#?n[./]? ?[ad]\.?|-?nan|nat|<na>|\\n|\(?(?:null|blank|empty)\)?|none"
+    r"|nil|missing|unknown|not (?:available|applicable)|no data|k\. ?a\.|#[a-z/0]+[!?])$"
+)
+DATE = (
+    r"(?i)^(?:[0-9]{1,4}[-/.年][0-9]{1,2}[-/.月][0-9]|[0-9]{4}[-/ ]?[-/q][0-9]|[0-9]{1,2}:[0-9]{2}"
+    r"|(?:[0-9]{1,2}[-. ]+)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-., ]+[0-9])"
+)
+TRUTHS = {"true": 1.0, "false": 0.0}
+
+_SIGNS = str.maketrans(PLAIN_SIGNS)
+_number, _missing = re.compile(NUMBER).match, re.compile(MISSING).match
+_digits = re.compile("|".join(DIGITS.values())).match
+
+
+def is_gap(cell: str) -> bool:
+    return bool(_missing(_plain(cell)))
+
+
+def is_number(cell: str) -> bool:
+    parts = _number(_plain(cell))
+    return bool(parts and _digits(parts["digits"]))
+
+
+def _plain(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).translate(_SIGNS).strip()

@@ -1,0 +1,1 @@
+"""Hands a table back with the cluster of each row."""

@@ -1,0 +1,85 @@
+"""A table's rows as they were typed, with one more cell in each."""
+
+from collections.abc import Iterator
+from itertools import chain, count
+
+import numpy as np
+import polars as pl
+
+from kentron.kernels.arrays import Ints
+from kentron.tables.errors import quoted
+from kentron.tables.read.rows import is_empty
+from kentron.tables.table import Sheet, Table, name_key
+
+NAME = "cluster"
+LABEL = "label"  # the column of a block that holds the clusters; the others are "0", "1", ...
+BLOCK_CELLS = 2**21
+
+
+class Labelled:
+    """For an array, the rows have no cells but their labels."""
+
+    def __init__(self, table: Table, labels: Ints) -> None:
+        self.table, self.labels = table, labels
+        self.sheet = table.sheet or Sheet(table.source, None, pl.LazyFrame())
+        self.width = len(self.sheet.body.collect_schema())
+        taken = {name_key(column.name) for column in table.columns}
+        names = chain([NAME], (f"{NAME}_{number}" for number in count(2)))
+        self.name = next(name for name in names if name not in taken)
+
+    def notes(self) -> list[str]:
+        note = f"The new column is {quoted(self.name)}, since the table already has a {NAME}."
+        return [] if self.name == NAME else [note]
+
+    def require_unchanged(self) -> None:
+        if self.table.sheet:
+            self.table.require_unchanged()
+
+    def above(self) -> list[list[str]]:
+        """The rows above the body, with the new column's name in the header."""
+        sheet, rows = self.sheet, list(self.sheet.above)
+        if sheet.header is not None and sheet.header_at is not None:
+            rows[sheet.header_at] = [*sheet.header, self.name]
+        return rows
+
+    def blocks(self) -> Iterator[pl.DataFrame]:
+        """The body, in order. A row of totals or notes, or an empty one, has a null label."""
+        labels, size = pl.Series(LABEL, self.labels), BLOCK_CELLS // (self.width + 1) + 1
+        if self.table.sheet is None:
+            yield from labels.to_frame().iter_slices(size)
+            return
+        if (positions := self.table.positions) is not None:
+            labels = labels.clear(int(positions[-1]) + 1).scatter(positions, labels)
+        first = 0
+        for block in self.sheet.body.collect_batches(chunk_size=size):
+            own = labels.slice(first, block.height)
+            yield block.with_columns(own.extend_constant(None, block.height - len(own)))
+            first += block.height
+
+    def filled(self, block: pl.DataFrame) -> pl.DataFrame:
+        """Without its empty rows, which other programs would take for rows of missing values."""
+        if not block[LABEL].has_nulls():
+            return block
+        empty = pl.all_horizontal(is_empty(pl.exclude(LABEL))) & pl.col(LABEL).is_null()
+        return block.filter(~empty)
+
+    def frame(self) -> pl.LazyFrame:
+        """The rows of data alone, with numbers as numbers, for a format that has types."""
+        table, body = self.table, self.sheet.body
+        if table.sheet is None:
+            return pl.LazyFrame({NAME: self.labels})
+        if table.positions is not None:
+            body = body.select(pl.all().gather(table.positions))
+        if self.sheet.is_typed_in:
+            body = body.with_columns(
+                _numbers(str(column.at), column.values)
+                for column in table.columns
+                if column.is_bare_numbers
+            )
+        names = {str(column.at): column.vector or column.name for column in table.columns}
+        return body.rename(names).with_columns(pl.Series(self.name, self.labels))
+
+
+def _numbers(name: str, values: np.ndarray) -> pl.Series:
+    numbers = pl.Series(name, values, nan_to_null=True)
+    return numbers.cast(pl.Int64) if (numbers % 1 == 0).all() else numbers
