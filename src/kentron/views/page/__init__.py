@@ -1,0 +1,1 @@
+"""The content of each part of the report, ready for the templates."""

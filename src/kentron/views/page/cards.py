@@ -1,0 +1,61 @@
+"""A card for each segment: its colour, its size and what sets it apart."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from kentron.views.styles import COLORS
+from kentron.views.text import printable
+
+if TYPE_CHECKING:
+    from kentron.tables.segments import Segments
+    from kentron.tables.traits import Trait
+
+MOST_SEGMENTS = 20
+LONGEST_NAME = 60  # characters
+# The plots' colours but their faint yellow, and then more, since a page has no markers.
+PAGE_COLORS = (*COLORS[:-1], "#332288", "#882255", "#999933", "#6B7280", "#8C510A")
+FILLS_FOR_DARK_TEXT = {"#E69F00", "#CC79A7", "#56B4E9", "#999933"}
+
+
+class Color(NamedTuple):
+    fill: str
+    ink: str  # for text on it
+
+
+class Card(NamedTuple):
+    number: int
+    size: int
+    share: float
+    headlines: list[str]
+    traits: list[Trait]
+
+
+def color_of(segment: int) -> Color:
+    fill = PAGE_COLORS[segment % len(PAGE_COLORS)]
+    return Color(fill, "#111" if fill in FILLS_FOR_DARK_TEXT else "#fff")
+
+
+def shown_segments(segments: Segments) -> list[int]:
+    """The largest ones that have rows."""
+    return [number for number, size in enumerate(segments.sizes[:MOST_SEGMENTS]) if size]
+
+
+def name_of(segments: Segments, column: int) -> str:
+    return printable(segments.columns[column].label, LONGEST_NAME)
+
+
+def cards_of(segments: Segments) -> list[Card]:
+    cards = []
+    for number in shown_segments(segments):
+        size, traits = int(segments.sizes[number]), segments.traits[number]
+        share = size / segments.table.n_rows
+        cards.append(Card(number, size, share, _headlines(segments, traits), traits))
+    return cards
+
+
+def _headlines(segments: Segments, traits: list[Trait]) -> list[str]:
+    return [
+        f"{'High' if trait.contrast > 0 else 'Low'} {name_of(segments, trait.column)}"
+        for trait in traits[:2]
+    ]
