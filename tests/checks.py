@@ -4,16 +4,30 @@ import numpy as np
 import pytest
 import reference
 from numpy.testing import assert_array_equal
+from scipy.sparse import issparse
 
 
 def assert_exact(result, X, weights=None):
     """The labels, predict and the inertia all describe the returned centres."""
     assert result.centers.dtype == np.float64
     assert np.isfinite(result.centers).all()
-    assert_array_equal(result.labels, reference.nearest(X, result.centers))
     assert_array_equal(result.predict(X), result.labels)
-    expected = reference.inertia(X, result.centers, weights, result.labels)
-    assert result.inertia == pytest.approx(expected, rel=1e-11, abs=0)
+    X = X.toarray() if issparse(X) else X
+    nearest = reference.nearest_by_cosine if result.metric == "cosine" else reference.nearest
+    assert_array_equal(result.labels, nearest(X, result.centers))
+    assert_true_inertia(result, X, weights)
+
+
+def assert_true_inertia(result, X, weights=None):
+    if result.metric == "euclidean":
+        expected = reference.inertia(X, result.centers, weights, result.labels)
+        assert result.inertia == pytest.approx(expected, rel=1e-11, abs=0)
+        return
+    assert np.linalg.norm(result.centers, axis=1) == pytest.approx(1, abs=1e-14)
+    cosines = (reference.unit(X) * result.centers[result.labels]).sum(axis=1)
+    mean = np.average(1 - cosines, weights=weights)
+    total = len(cosines) if weights is None else np.sum(weights)
+    assert result.inertia / total == pytest.approx(mean, abs=1e-14)
 
 
 def assert_means(centers, X, labels, weights=None, rtol=1e-12):

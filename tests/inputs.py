@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 
 def normal(rng, n_rows, width):
@@ -106,6 +107,27 @@ MAKERS = {
 
 def make(kind, n_rows, width, seed=0):
     return MAKERS[kind](np.random.default_rng(seed), n_rows, width)
+
+
+def with_directions(X):
+    """A copy with no row of zeros, which the cosine metric refuses."""
+    X = X.copy()
+    X[~X.any(axis=1), 0] = 1
+    return X
+
+
+def texts(n_rows, width, seed=0):
+    """Like TF-IDF: a few words to a row, some common and most rare, at unit length, unsorted."""
+    rng = np.random.default_rng(seed)
+    chances = 1 / np.arange(5, width + 5)
+    rows = [
+        rng.choice(width, rng.integers(1, 9), replace=False, p=chances / chances.sum())
+        for _ in range(n_rows)
+    ]
+    rarities = [-np.log(chances[words]) for words in rows]
+    values = np.concatenate([rarity / np.linalg.norm(rarity) for rarity in rarities])
+    starts = np.cumsum([0, *map(len, rows)])
+    return csr_array((values, np.concatenate(rows), starts), shape=(n_rows, width))
 
 
 def blobs(centers, rows_each, spread, seed=0, dtype=np.float64):

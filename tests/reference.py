@@ -55,6 +55,19 @@ def nearest(X, centers):
     return np.where(lowest, mantissas, np.inf).argmin(axis=1)
 
 
+def nearest_by_cosine(X, centers):
+    """Each row's centre with the largest dot product, summed in column order."""
+    X = as_float64(X)
+    X = np.ldexp(X, -np.frexp(np.abs(X).max(axis=1, keepdims=True))[1])
+    return np.argmax([np.cumsum(X * center, axis=1)[:, -1] for center in centers], axis=0)
+
+
+def unit(X):
+    X = as_float64(X)
+    X = np.ldexp(X, -np.frexp(np.abs(X).max(axis=1, keepdims=True))[1])
+    return X / np.linalg.norm(X, axis=1, keepdims=True)
+
+
 def distances(X, centers):
     """The Euclidean distance from each row to each centre."""
     mantissas, exponents = _squared_distances(X, centers)

@@ -21,10 +21,11 @@ X, GROUPS = inputs.blobs([[0, 0], [10, 0], [0, 10]], 40, 1.0)
 TABLE = pd.DataFrame(X, columns=["age", "income"], index=range(100, 100 + len(X)))
 WEIGHTS = np.linspace(0.5, 2, len(X))
 EXPECTED_FAILURES = {
-    "check_sample_weight_equivalence_on_dense_data": (
+    f"check_sample_weight_equivalence_on_{kind}_data": (
         "It shuffles the weighted rows, so the same seed draws other starting centres. "
         "rows/test_weights.py checks the equivalence from a given start."
-    ),
+    )
+    for kind in ("dense", "sparse")
 }
 # Each differs from its default.
 OPTIONS = {
@@ -134,8 +135,8 @@ def test_dropped_clusters_get_no_output_name():
 def test_feature_names_are_kept_and_checked():
     model = KMeans(3).fit(TABLE)
     assert model.feature_names_in_.tolist() == ["age", "income"]
-    with pytest.raises(ValueError, match="same order"):
-        model.predict(TABLE[["income", "age"]])
+    with pytest.raises(ValueError, match="lacks the fitted column 'age'"):
+        model.predict(TABLE.rename(columns={"age": "years"}))
     with pytest.warns(UserWarning, match="feature names"):
         model.predict(X)
 

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from inputs import FEW_ROWS, MANY_ROWS, NARROW, WIDE, Problem, problems
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 
 import kentron
 
@@ -30,6 +31,15 @@ def test_labels_equal_the_reference_and_predict(n_rows, width, data, init, empty
     problem = data.draw(problems(n_rows, width))
     X = problem.rows()
     assert_exact(kentron.fit(X, problem.k, init=init, empty=empty, max_iter=max_iter, effort=0), X)
+
+
+@pytest.mark.parametrize(
+    ("stored", "metric"), [(np.asarray, "cosine"), (csr_array, "euclidean"), (csr_array, "cosine")]
+)
+@given(problem=problems(FEW_ROWS | inputs.around(1024), NARROW | WIDE), init=STARTS)
+def test_cosine_and_sparse_labels_equal_the_reference(stored, metric, problem, init):
+    X = stored(inputs.with_directions(problem.rows()))
+    assert_exact(kentron.fit(X, problem.k, init=init, metric=metric, max_iter=5), X)
 
 
 @given(problems(FEW_ROWS | inputs.around(400), NARROW | inputs.around(64)))

@@ -11,9 +11,12 @@ import numpy as np
 from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles, Ints, Longs
 from kentron.options import Metric
-from kentron.rows.dense import DenseRows
+from kentron.rows.base import Rows
+from kentron.rows.open import open_rows
 
 if TYPE_CHECKING:
+    from os import PathLike
+
     from matplotlib.axes import Axes
     from numpy.typing import ArrayLike
     from scipy.sparse import csr_array
@@ -26,7 +29,7 @@ class Clustering:
     Attributes:
         centers: One float64 row for each cluster.
         labels: Each row's nearest centre, with ties going to the lowest index.
-        inertia: The weighted sum of squared distances from the rows to their centres.
+        inertia: The weighted sum of the rows' squared distances to their centres, or of 1 - cos.
         n_iter: The iterations of the final Lloyd run.
         converged: Whether that run met `tol`, rather than `max_iter` or a callback ending it.
         metric: "euclidean" or "cosine".
@@ -53,11 +56,12 @@ class Clustering:
 
     def predict(self, X: ArrayLike) -> Ints:
         """Each row's nearest centre."""
-        return nearest_centers(rows_for(self.centers, X, None, self._n_threads), self.centers)
+        return nearest_centers(rows_for(self, X), self.centers)
 
     def distances(self, X: ArrayLike) -> Doubles:
-        """The Euclidean distance from each row to each centre."""
-        return rows_for(self.centers, X, None, self._n_threads).distances(self.centers)
+        """The distance from each row to each centre: Euclidean, or 1 - cos."""
+        rows = rows_for(self, X)
+        return rows.reported(rows.distances(self.centers))
 
     def memberships(self) -> csr_array:
         """The one-hot matrix, with a 1 in row i at column labels[i]."""
@@ -73,6 +77,12 @@ class Clustering:
 
         return plot_clustering(self, X, ax)
 
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a file that `kentron.load` reads."""
+        from kentron.model_file import write_model
+
+        write_model(path, self)
+
     def __repr__(self) -> str:
         ending = "converged after" if self.converged else "stopped at"
         sizes = np.array2string(self.sizes, separator=", ", threshold=12, max_line_width=200)
@@ -83,8 +93,9 @@ class Clustering:
         )
 
 
-def rows_for(centers: Doubles, X: Any, sample_weight: Any, n_threads: int | None) -> DenseRows:
-    rows = DenseRows(X, sample_weight, n_threads)
-    if rows.width != centers.shape[1]:
-        raise ValueError(f"X has {rows.width} columns, but the centres have {centers.shape[1]}.")
+def rows_for(clustering: Clustering, X: Any, sample_weight: Any = None) -> Rows:
+    """New rows, opened as the fitted ones were."""
+    rows = open_rows(X, sample_weight, clustering._n_threads, clustering.metric, clustering.columns)
+    if rows.width != (width := clustering.centers.shape[1]):
+        raise ValueError(f"X has {rows.width} columns, but the centres have {width}.")
     return rows

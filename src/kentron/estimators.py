@@ -1,7 +1,8 @@
-"""The scikit-learn estimator."""
+"""The scikit-learn estimators."""
 
 from __future__ import annotations
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -12,18 +13,80 @@ from sklearn.base import (
     ClusterMixin,
     TransformerMixin,
 )
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from kentron.assign.nearest import nearest_centers
-from kentron.clustering import rows_for
+from kentron.clustering import Clustering
 from kentron.fitting import fit
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.options import DEFAULTS
-from kentron.rows.checks import as_centers, as_matrix
-from kentron.rows.dense import DenseRows, to_float
+from kentron.rows.base import Rows, to_float
+from kentron.rows.open import open_centers, open_rows
 
 
-class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator):
+class Estimator(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator):
+    """What a fitted estimator offers."""
+
+    n_threads: int | None
+
+    def predict(self, X: ArrayLike) -> Ints:
+        """Each row's nearest centre."""
+        return nearest_centers(*self._rows_and_centers(X))
+
+    def transform(self, X: ArrayLike) -> Doubles:
+        """The distance from each row to each centre: Euclidean, or 1 - cos."""
+        rows, centers = self._rows_and_centers(X)
+        return rows.reported(rows.distances(centers))
+
+    def score(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Minus the inertia of X."""
+        rows, centers = self._rows_and_centers(X, sample_weight)
+        return -to_float(rows.inertia(centers, nearest_centers(rows, centers)))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    def _adopt(self, result: Clustering) -> Self:
+        self.clustering_ = result
+        self.cluster_centers_ = result.centers
+        self.labels_ = result.labels
+        self.inertia_ = result.inertia
+        self.n_iter_ = result.n_iter
+        self.n_features_in_ = result.centers.shape[1]
+        if result.columns is not None:
+            self.feature_names_in_ = np.array(result.columns, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        return self
+
+    def _rows_and_centers(self, X: Any, sample_weight: Any = None) -> tuple[Rows, Doubles]:
+        if not hasattr(self, "clustering_"):
+            check_is_fitted(self)
+        fitted, centers = self.clustering_, self.cluster_centers_
+        rows = open_rows(X, sample_weight, self.n_threads, fitted.metric, fitted.columns)
+        if centers is not fitted.centers:  # assigned by the user, as scikit-learn allows
+            centers = open_centers(centers, "cluster_centers_", rows.cosine, fitted.columns)
+        if rows.width != centers.shape[1]:
+            raise ValueError(
+                f"X has {rows.width} features, but {type(self).__name__} is expecting "
+                f"{centers.shape[1]} features as input."
+            )
+        if fitted.columns and not rows.columns:
+            message = "X does not have valid feature names, so it is read in the fitted order."
+            warnings.warn(message, stacklevel=3)
+        return rows, centers
+
+
+class KMeans(Estimator):
     """K-means clustering, with scikit-learn's conventions.
 
     Args:
@@ -36,6 +99,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         max_iter: The limit on the iterations of a Lloyd run.
         tol: Stop when at most this share of the rows, by weight, changes cluster.
         empty: What becomes of a cluster that loses its rows: "relocate", "drop" or "keep".
+        metric: "euclidean", or "cosine" for unit centres and an inertia that sums 1 - cos.
         train_size: Fit the centres to a random sample of this many rows, then label all rows.
         random_state: An int, a NumPy generator, a RandomState, or None for fresh entropy.
         n_threads: None obeys OMP_NUM_THREADS, CPU affinity and container quotas.
@@ -56,6 +120,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         max_iter: int = DEFAULTS["max_iter"],
         tol: float | str = DEFAULTS["tol"],
         empty: str = DEFAULTS["empty"],
+        metric: str = DEFAULTS["metric"],
         train_size: int | None = DEFAULTS["train_size"],
         random_state: Any = DEFAULTS["random_state"],
         n_threads: int | None = DEFAULTS["n_threads"],
@@ -69,6 +134,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         self.max_iter = max_iter
         self.tol = tol
         self.empty = empty
+        self.metric = metric
         self.train_size = train_size
         self.random_state = random_state
         self.n_threads = n_threads
@@ -77,49 +143,4 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         options = {name: getattr(self, name) for name in DEFAULTS}
-        result = fit(X, self.n_clusters, sample_weight, **options)
-        if self._needs_names(X):
-            validate_data(self, X, skip_check_array=True)
-        self.n_features_in_ = result.centers.shape[1]
-        self.clustering_, self.cluster_centers_, self.labels_ = (
-            result,
-            result.centers,
-            result.labels,
-        )
-        self.inertia_, self.n_iter_ = result.inertia, result.n_iter
-        return self
-
-    def predict(self, X: ArrayLike) -> Ints:
-        """Each row's nearest centre."""
-        return nearest_centers(*self._rows_and_centers(X))
-
-    def transform(self, X: ArrayLike) -> Doubles:
-        """The Euclidean distance from each row to each centre."""
-        rows, centers = self._rows_and_centers(X)
-        return rows.distances(centers)
-
-    def score(
-        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
-    ) -> float:
-        """Minus the inertia of X."""
-        rows, centers = self._rows_and_centers(X, sample_weight)
-        return -to_float(rows.inertia(centers, nearest_centers(rows, centers)))
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.cluster_centers_)
-
-    def _needs_names(self, X: object) -> bool:
-        """Plain arrays skip scikit-learn's validation, which takes longer than labelling a row."""
-        return type(X) is not np.ndarray or hasattr(self, "feature_names_in_")
-
-    def _rows_and_centers(self, X: Any, sample_weight: Any = None) -> tuple[DenseRows, Doubles]:
-        if not hasattr(self, "clustering_"):
-            check_is_fitted(self)
-        centers = self.cluster_centers_
-        if centers is not self.clustering_.centers:  # assigned by the user, as scikit-learn allows
-            centers = as_centers(centers, "cluster_centers_")
-        array = as_matrix(X)
-        if self._needs_names(X) or array.shape[1] != self.n_features_in_:
-            validate_data(self, X, skip_check_array=True, reset=False)
-        return rows_for(centers, array, sample_weight, self.n_threads), centers
+        return self._adopt(fit(X, self.n_clusters, sample_weight, **options))

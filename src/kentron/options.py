@@ -33,6 +33,7 @@ class Options:
     max_iter: int = 1000
     tol: float | Auto = "auto"
     empty: EmptyRule = "relocate"
+    metric: Metric = "euclidean"
     train_size: int | None = None
     random_state: int | np.random.Generator | np.random.RandomState | None = 0
     n_threads: int | None = None
@@ -113,6 +114,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "max_iter": (lambda v: is_whole(v, 1), "a whole number from 1"),
     "tol": (lambda v: _is_share(v) or _among(v, Auto), "a share from 0 to 1, or 'auto'"),
     "empty": (lambda v: _among(v, EmptyRule), f"one of {_listing(EmptyRule)}"),
+    "metric": (lambda v: _among(v, Metric), f"one of {_listing(Metric)}"),
     "train_size": (lambda v: is_whole(v, 1), "a whole number from 1, or None"),
     "random_state": (_is_seed, "a whole number from 0, a NumPy generator, a RandomState or None"),
     "n_threads": (lambda v: is_whole(v, 1), "a whole number from 1, or None"),

@@ -14,7 +14,7 @@ from kentron.options import InitName, Options
 from kentron.refine.improve import improve
 from kentron.refine.lloyd import Lloyd, Run
 from kentron.refine.one_column import optimal_centers
-from kentron.rows.dense import DenseRows
+from kentron.rows.base import Rows
 from kentron.seed import seed
 from kentron.seed.sample import random_subset
 
@@ -43,7 +43,7 @@ class Stages:
     def rng(self) -> np.random.Generator:
         return self.options.generator()
 
-    def solve(self, rows: DenseRows) -> Solution:
+    def solve(self, rows: Rows) -> Solution:
         size = self.options.train_size
         if size is not None and size < rows.count:
             run = self._best_run(random_subset(rows, size, self.rng)).run
@@ -53,10 +53,12 @@ class Stages:
                 return Solution(run, labels, rows.inertia(run.centers, labels))
         return self._best_run(rows)
 
-    def _best_run(self, rows: DenseRows) -> Solution:
-        if self.effort and rows.width == 1:
+    def _best_run(self, rows: Rows) -> Solution:
+        if self.effort and rows.width == 1 and not rows.cosine:
             self._phase("solving exactly")
-            return self._finish(Lloyd(rows, optimal_centers(rows, self.k), self.options.empty))
+            return self._finish(
+                Lloyd(rows, optimal_centers(rows.sketch(), self.k), self.options.empty)
+            )
         runs = self.options.runs if self.start is None or self.effort else 1
         best = None
         for number in range(runs):
@@ -69,7 +71,7 @@ class Stages:
         assert best is not None
         return best
 
-    def _one_run(self, rows: DenseRows) -> Solution:
+    def _one_run(self, rows: Rows) -> Solution:
         centers, options = self.start, self.options
         if centers is None:
             self._phase("seeding")
@@ -81,7 +83,7 @@ class Stages:
         plain = self._refine(Lloyd(rows, centers, options.empty), tolerance, options.max_iter)
         return plain if plain.run.distinct_rows else self._search(rows, plain)
 
-    def _search(self, rows: DenseRows, plain: Solution) -> Solution:
+    def _search(self, rows: Rows, plain: Solution) -> Solution:
         self._phase("searching")
         options, best, lloyd = self.options, plain, None
         tolerance = options.tolerance(rows.count, searched_k=self.k)

@@ -10,6 +10,7 @@ from kentron.assign.labeller import Plan, encoding
 from kentron.assign.screen import BYTES, DIFFERENCES, FACTS, PRODUCTS, SHORTS, TOGETHER
 from kentron.kernels.arrays import round_up
 from kentron.kernels.processor import HAS_INTEGER_PRODUCTS, HAS_VNNI, WIDTH
+from kentron.rows.base import Rows
 from kentron.rows.dense import DenseRows
 
 CHUNK = 4096
@@ -20,10 +21,10 @@ EARLY_DISCOUNT = 0.6  # a start's ties and rough centres need more rechecks than
 SMALL = 200_000  # cycles of a scan, below which choosing costs more than it saves
 
 
-def memory_budget(rows: DenseRows) -> float:
+def memory_budget(rows: Rows) -> float:
     """Half the input and 32 bytes a row, or 16 MiB, less what weights and scratch space take."""
-    weights = 0 if rows.weights is None else rows.weights.nbytes
-    return max(rows.array.nbytes / 2 + 32 * rows.count, 16 * 2**20) * 0.95 - weights - 6 * 2**20
+    held = 8 * rows.count * ((rows.weights is not None) + rows.cosine)
+    return max(rows.nbytes / 2 + 32 * rows.count, 16 * 2**20) * 0.95 - held - 6 * 2**20
 
 
 def cycles_per_row(width: int, k: int) -> float:

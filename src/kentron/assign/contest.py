@@ -26,7 +26,8 @@ from kentron.kernels.jit import Routine, helper, invoke
 from kentron.kernels.lanes import lane_bits, load, lowest_bit, minimum, splat, store, where
 from kentron.kernels.memory import skip, stack
 from kentron.kernels.processor import LANES
-from kentron.rows.exact import compare, is_finite, squared_distance
+from kentron.rows.exact import is_finite, squared_distance
+from kentron.rows.source import compare_row
 
 ROW, PLACE, EARLIER = range(3)
 ENTRY = 3
@@ -80,7 +81,7 @@ def settle(screen: Screen, desk: Desk, start: int, lower: Floats, final: int) ->
     """
     panel, source, entries, lows = screen.panel, screen.table.source, desk.entries, desk.lows
     grouped, width, rows = panel.groups > 1, source.width, desk.listed
-    count = 0
+    scale, margin, count = panel.frame.scale, panel.haze + TINY, 0
     for entry in range(desk.counters[ENTRIES]):
         row, position = entries[ENTRY * entry + ROW], entries[ENTRY * entry + PLACE]
         if grouped and lows[entry] > screen.upper[row]:
@@ -104,12 +105,14 @@ def settle(screen: Screen, desk: Desk, start: int, lower: Floats, final: int) ->
             while entry >= 0:
                 j = panel.order[entries[ENTRY * entry + PLACE]]
                 center, rival = skip(panel.centers, j * width), skip(panel.centers, label * width)
-                squared = squared_distance(values, center, width, panel.frame.scale)
+                squared = squared_distance(values, center, width, scale)
                 if not squared < np.inf and not is_finite(values, width):
                     desk.counters[NOT_FINITE], desk.counters[ENTRIES] = 1, 0
                     return
-                lows[entry], loser = min(np.sqrt(squared) * DOWN - TINY, FAR), entry
-                verdict = -1 if best < 0 else compare(values, center, rival, width, squared, least)
+                lows[entry], loser = min(np.sqrt(squared) * DOWN - margin, FAR), entry
+                verdict = -1
+                if best >= 0:
+                    verdict = compare_row(source, row, values, center, rival, squared, least, scale)
                 if verdict < 0 or (verdict == 0 and j < label):
                     loser, best, label, least = best, entry, j, squared
                 if loser >= 0:
@@ -117,7 +120,7 @@ def settle(screen: Screen, desk: Desk, start: int, lower: Floats, final: int) ->
                     lower[at] = min(lower[at], lows[loser])
                 entry = entries[ENTRY * entry + EARLIER] - 1
                 desk.counters[RECHECKED] += 1
-            screen.labels[row], distance = label, np.sqrt(least) * UP + TINY
+            screen.labels[row], distance = label, np.sqrt(least) * UP + margin
             desk.latest[row - start] = entries[ENTRY * best + PLACE]
             if grouped:
                 screen.upper[row] = distance

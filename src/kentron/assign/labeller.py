@@ -42,7 +42,7 @@ class Plan(NamedTuple):
 
 def encoding(rows: DenseRows) -> tuple[int, Frame]:
     """The way that suits these rows to become 8-bit codes, and its frame."""
-    if rows.array.dtype == np.uint8 and rows.source.column_stride == 1:
+    if rows.array.dtype == np.uint8 and rows.source.column_stride == 1 and not rows.cosine:
         return VERBATIM, rows.table.plain
     return (WHOLE, rows.table.plain) if rows.look_like_bytes else (ROUNDED, rows.scoring_frame)
 
@@ -68,7 +68,7 @@ class Labeller:
         if plan.group_size < k:
             order = coherent_order(centers, frame, plan.group_size)
         known = centers.copy() if plan.keeps_bounds else centers
-        panel = new_panel(known, frame, arithmetic, order, min(plan.group_size, k))
+        panel = new_panel(known, frame, source.slack, arithmetic, order, min(plan.group_size, k))
         record = panel.depth + FACTS
         if codes is None or not plan.keeps_codes:
             codes = np.empty(stride * record + WIDTH, np.float32) if plan.keeps_codes else NO_FLOATS

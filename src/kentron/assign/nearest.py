@@ -1,48 +1,57 @@
-"""Labels rows once, for centres that will not move."""
+"""Picks the labeller for a kind of rows, and labels them for centres that will not move."""
+
+from typing import TYPE_CHECKING, Protocol, cast
 
 import numpy as np
 
-from kentron.assign.choice import EARLY_DISCOUNT, cycles_per_row, finer_plan, first_plan
-from kentron.assign.labeller import Labeller
-from kentron.assign.screen import DIFFERENCES
+from kentron.assign.adaptive import AdaptiveLabeller
+from kentron.assign.choice import cycles_per_row
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.kernels.threads import share, split, thread_count
+from kentron.rows.base import Rows
 from kentron.rows.dense import DenseRows
 from kentron.rows.passes import label_directly
 from kentron.rows.totals import new_labels
 
+if TYPE_CHECKING:
+    from kentron.rows.sparse import SparseRows
+
 # Preparing the screen costs about this many cycles, and as much as this many rows done directly.
 SET_UP_CYCLES, SET_UP_ROWS = 200_000, 4
-PROBE = 128  # rows
 
 
-def probed_labeller(
-    rows: DenseRows, centers: Doubles, labels: Ints, threads: int, iterating: bool
-) -> Labeller:
-    """A labeller whose arithmetic has proved fine enough on the first few rows."""
-    plan = first_plan(rows, len(centers), iterating)
-    while True:
-        labeller = Labeller(rows, plan, centers, labels, threads)
-        if plan.arithmetic == DIFFERENCES or rows.count < 32 * PROBE:
-            return labeller
-        labeller.relabel(0, PROBE, 0)
-        scored, rechecked = labeller.work_done()
-        expected = rechecked * (EARLY_DISCOUNT if iterating else 1)
-        finer = finer_plan(rows, len(centers), plan, PROBE, scored, expected)
-        if not finer:
-            return labeller
-        plan = finer
+class Labelling(Protocol):
+    """Keeps an array of labels at the nearest centres."""
+
+    def move_to(self, centers: Doubles) -> None:
+        """Follow the centres. Every row must have been relabelled since the last move."""
+
+    def relabel(self, first: int, last: int, worker: int) -> None: ...
+
+    def finish(self) -> None:
+        """End a pass over all the rows. Raises if one was not finite."""
 
 
-def nearest_centers(rows: DenseRows, centers: Doubles) -> Ints:
+def new_labeller(
+    rows: Rows, centers: Doubles, labels: Ints, workers: int, iterating: bool
+) -> Labelling:
+    if isinstance(rows, DenseRows):
+        return AdaptiveLabeller(rows, centers, labels, workers, iterating)
+    from kentron.assign.sparse import SparseLabeller
+
+    return SparseLabeller(cast("SparseRows", rows), centers, labels, workers)
+
+
+def nearest_centers(rows: Rows, centers: Doubles) -> Ints:
     k = len(centers)
-    if (rows.count - SET_UP_ROWS) * k * (16 + rows.width / 4) < SET_UP_CYCLES:
+    few = (rows.count - SET_UP_ROWS) * k * (16 + rows.width / 4) < SET_UP_CYCLES
+    if few and isinstance(rows, DenseRows):
         labels = np.empty(rows.count, np.int32)
         rows.require(label_directly(rows.table, rows.new_batch(), rows.count, centers, k, labels))
         return labels
-    spans = split(rows.count, cycles_per_row(rows.width, k))
+    spans = split(rows.count, cycles_per_row(rows.values_per_row, k))
     threads, labels = thread_count(rows.n_threads, len(spans)), new_labels(rows.count)
-    labeller = probed_labeller(rows, centers, labels, threads, iterating=False)
+    labeller = new_labeller(rows, centers, labels, threads, iterating=False)
     share(lambda number, worker: labeller.relabel(*spans[number], worker), len(spans), threads)
-    labeller.work_done()
+    labeller.finish()
     return labels[: rows.count]

@@ -44,7 +44,7 @@ from kentron.rows.stored import RUN
 
 
 def new_panel(
-    centers: Doubles, frame: Frame, arithmetic: int, order: Ints, group_size: int
+    centers: Doubles, frame: Frame, slack: float, arithmetic: int, order: Ints, group_size: int
 ) -> Panel:
     """The panel takes over `centers`, which `move_panel` overwrites."""
     (k, width), depth = centers.shape, depth_of(arithmetic, centers.shape[1])
@@ -57,6 +57,7 @@ def new_panel(
         depth,
         arithmetic >= SHORTS,
         frame,
+        slack and (slack**0.5 + 8 * ROUNDOFF) * frame.scale,
         pack_center.address(arithmetic=arithmetic),
         centers,
         order,
@@ -137,5 +138,5 @@ def move_panel(panel: Panel, centers: Doubles, fresh: bool, values: Floats) -> N
             facts = skip(record, panel.depth)
             panel.shift[j], drift, norm = shift, max(drift, shift), max(norm, facts[BASE])
             fuzz, blur = max(fuzz, facts[FUZZ]), max(blur, facts[BLUR])
-        panel.fuzz[group], panel.blur[group], panel.drift[group] = fuzz, blur, drift
+        panel.fuzz[group], panel.blur[group], panel.drift[group] = fuzz, blur + panel.haze, drift
         panel.radius[group] = np.sqrt(norm + fuzz) * UP if panel.integer else np.inf

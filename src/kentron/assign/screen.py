@@ -50,6 +50,7 @@ class Panel(NamedTuple):
     depth: int
     integer: bool  # whether the records hold codes
     frame: Frame
+    haze: float  # widens every bound, for the cosine metric's rounding
     pack: int  # the Routine that fills a record
     centers: Doubles  # in their own order and coordinates
     order: Ints  # the centre at each position

@@ -3,21 +3,28 @@
 import contextlib
 import functools
 import hashlib
+import re
 from pathlib import Path
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 
-KERNEL_FOLDERS = "kernels", "rows", "assign", "seed", "refine"
+PACKAGE = Path(__file__).parents[1]
+OUR_IMPORTS = re.compile(r"^from kentron\.([\w.]+) import", re.MULTILINE)
 
 
 @functools.cache
-def source_digest() -> str:
-    """Numba watches only a kernel's own file, but kernels inline code from the others."""
-    digest = hashlib.sha256()
-    for folder in KERNEL_FOLDERS:
-        for path in sorted((Path(__file__).parents[1] / folder).glob("*.py")):
-            digest.update(path.read_bytes())
+def source_digest(path: Path) -> str:
+    """Numba watches only a kernel's own file, but kernels inline code from those it imports."""
+    source = path.read_text(encoding="utf-8")
+    digest = hashlib.sha256(source.encode())
+    for name in OUR_IMPORTS.findall(source):
+        home = PACKAGE.joinpath(*name.split("."))
+        # A package's modules are taken whole, without following imports that may lead back here.
+        for module in sorted(home.glob("*.py")):
+            digest.update(module.read_bytes())
+        if not home.is_dir():
+            digest.update(source_digest(home.with_suffix(".py")).encode())
     return digest.hexdigest()
 
 
@@ -28,12 +35,12 @@ class VariantFiles:
     different variants at once can each end up loading the other's machine code.
     """
 
-    def __init__(self, folder: str, name: str) -> None:
-        self.folder, self.name = folder, name
+    def __init__(self, folder: str, name: str, digest: str) -> None:
+        self.folder, self.name, self.digest = folder, name, digest
 
     def _file(self, key: object) -> Any:
-        variant = hashlib.sha256(f"{key}{source_digest()}".encode()).hexdigest()[:20]
-        return IndexDataCacheFile(self.folder, f"{self.name}-{variant}", source_digest())
+        variant = hashlib.sha256(f"{key}{self.digest}".encode()).hexdigest()[:20]
+        return IndexDataCacheFile(self.folder, f"{self.name}-{variant}", self.digest)
 
     def load(self, key: object) -> Any:
         return self._file(key).load(key)
@@ -48,5 +55,6 @@ def cache_for(function: Any) -> Any:
         cache = FunctionCache(function)
     except RuntimeError:  # no folder is writable
         return NullCache()
-    cache._cache_file = VariantFiles(cache.cache_path, cache._impl.filename_base)
+    digest = source_digest(Path(function.__code__.co_filename))
+    cache._cache_file = VariantFiles(cache.cache_path, cache._impl.filename_base, digest)
     return cache

@@ -107,11 +107,12 @@ def store(code: Code, pointer: Operand, offset: Operand, vector: Operand) -> Non
 
 
 @primitive(lambda vector, pointer: Vector(pointer.dtype, vector.width))
-def widen_like(code: Code, vector: Operand, pointer: Operand) -> Any:
-    """The floats or doubles of a vector, as the equal or wider type that a pointer has."""
+def cast_like(code: Code, vector: Operand, pointer: Operand) -> Any:
+    """The floats or doubles of a vector, as the type that a pointer has."""
     if vector.type == code.result:
         return vector.value
-    return code.builder.fpext(vector.value, code.context.get_value_type(code.result))
+    convert = code.builder.fpext if code.result.dtype == types.float64 else code.builder.fptrunc
+    return convert(vector.value, code.context.get_value_type(code.result))
 
 
 @primitive(lambda scalar, width=None: Vector(types.unliteral(scalar), _width(width)))

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from typing import Any, TypeVar
 
 from kentron.kernels.arrays import round_up
 
@@ -17,6 +18,7 @@ SHORTEST_SPAN, LONGEST_SPAN = 4e5, 1e9
 SPAN_MULTIPLE = 32
 
 Span = tuple[int, int]
+T = TypeVar("T")
 
 
 @functools.cache
@@ -77,3 +79,19 @@ def share(task: Callable[[int, int], object], tasks: int, threads: int) -> None:
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
+
+
+def over_spans(
+    task: Callable[[int, int], T], count: int, cycles_each: float, n_threads: int | None
+) -> list[T]:
+    """task(first, last) for each span of range(count), in the spans' order."""
+    spans = split(count, cycles_each)
+    if len(spans) == 1:
+        return [task(0, count)]
+    results: list[Any] = [None] * len(spans)
+
+    def run(number: int, _: int) -> None:
+        results[number] = task(*spans[number])
+
+    share(run, len(spans), thread_count(n_threads, len(spans)))
+    return results

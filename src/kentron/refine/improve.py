@@ -1,5 +1,7 @@
 """Decides where the search looks and for how long. Work is counted, never timed."""
 
+from typing import TYPE_CHECKING, cast
+
 import numpy as np
 
 from kentron.assign.choice import cycles_per_row, memory_budget
@@ -7,14 +9,19 @@ from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.refine.lloyd import Run
 from kentron.refine.search import Search
+from kentron.rows.base import SKETCH_WIDTH, Rows
+from kentron.rows.cosine import directions
 from kentron.rows.dense import DenseRows
 from kentron.seed import seed
 from kentron.seed.sample import sample_by_distance
 
+if TYPE_CHECKING:
+    from kentron.rows.sparse import SparseRows
+
 # Inputs up to this size are searched whole, and are granted SMALL_BUDGET cycles more.
 SMALL_ROWS, SMALL_BUDGET = 25_000, 2e7
 LEAST_BUDGET = 3e6
-SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER = 2048, 256
+SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER, FEWEST_PER_CENTER = 2048, 256, 32
 # Below this share, a gain on a sample is likelier chance than a better optimum.
 REAL_GAIN = 2e-3
 # From this effort on, several searches share the work and their results are recombined.
@@ -23,24 +30,45 @@ SAME = 1e-7  # solutions whose sums of squares differ by less than this share co
 
 
 def improve(
-    rows: DenseRows, run: Run, labels: Ints, effort: int, rng: np.random.Generator
+    rows: Rows, run: Run, labels: Ints, effort: int, rng: np.random.Generator
 ) -> Doubles | None:
     """Centres that promise to beat the run's, if the search finds any."""
+    centers = _search_sketch(rows, run, labels, effort, rng)
+    if isinstance(rows, DenseRows) or rows.width <= SKETCH_WIDTH:
+        return centers
+    from kentron.refine.sparse_moves import move_rows
+
+    # A sketch shows which clusters are missing or doubled, but not where each row belongs.
     k = len(run.centers)
-    scan = rows.count * cycles_per_row(rows.width, k)
+    if centers is not None:
+        if rows.cosine:
+            centers = directions(centers, run.centers)
+        labels = nearest_centers(rows, centers)
+    return rows.means(move_rows(cast("SparseRows", rows), labels, k, effort), k)
+
+
+def _search_sketch(
+    rows: Rows, run: Run, labels: Ints, effort: int, rng: np.random.Generator
+) -> Doubles | None:
+    k = len(run.centers)
+    scan = rows.count * cycles_per_row(min(rows.width, max(rows.values_per_row, SKETCH_WIDTH)), k)
     budget = LEAST_BUDGET + scan * (0.4 + min(run.n_iter, 100) / 50)
     if rows.count <= SMALL_ROWS:
         budget += max(SMALL_BUDGET, 8 * scan)
     size, searched = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k) * effort, rows
-    if (
-        rows.count > max(SMALL_ROWS, 3 * size)
-        and size * rows.array[0].nbytes < memory_budget(rows) / 2
-    ):
+    room = int(memory_budget(rows) / 2 / rows.sketch_row_bytes)
+    if isinstance(rows, DenseRows):  # which need no copy to be searched whole
+        sampled = rows.count > max(SMALL_ROWS, 3 * size) and size < room
+    else:
+        size, sampled = min(size, room), rows.count > room
+    if sampled and size < FEWEST_PER_CENTER * k:
+        return None
+    if sampled:
         sample = sample_by_distance(
             rows, rows.own_distances(run.centers, labels), labels, run.weights, size, rng
         )
         searched, labels = rows.subset(*sample), labels[sample.rows]
-    search = Search(searched, labels, k)
+    search = Search(searched.sketch(), labels, k)
     start = search.squares
     search.polish(2, budget / 4)
     if searched is not rows:
@@ -50,7 +78,11 @@ def improve(
     else:
         search = _breed(search, effort, budget, rng)
     centers = search.centers()
-    return centers if search.squares < start and np.isfinite(centers).all() else None
+    if not (search.squares < start and np.isfinite(centers).all()):
+        return None
+    if search.rows.width == rows.width:
+        return centers
+    return searched.means(nearest_centers(search.rows, centers), k)
 
 
 def _spend(search: Search, effort: float, budget: float, rng: np.random.Generator) -> None:

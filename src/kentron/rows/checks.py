@@ -14,27 +14,43 @@ MAX_ROWS = 2**31 - 2**16  # kernels number the rows in 32 bits
 def as_matrix(data: Any, name: str = "X") -> NDArray[Any]:
     """A 2-D array of a dtype that the kernels read. An array that already is one isn't copied."""
     array = data if type(data) is np.ndarray else _as_array(data, name)
-    if array.ndim != 2:
-        hint = f" Reshape your data: {name}.reshape(-1, 1) makes it one column." * (array.ndim == 1)
-        problem = "has no rows" if array.shape == (0,) else f"is {array.ndim}-D, not 2-D"
+    check_shape(array.shape, name)
+    return as_real(array, name)
+
+
+def check_shape(shape: tuple[int, ...], name: str) -> None:
+    if len(shape) != 2:
+        hint = f" Reshape your data: {name}.reshape(-1, 1) makes it one column." * (len(shape) == 1)
+        problem = "has no rows" if shape == (0,) else f"is {len(shape)}-D, not 2-D"
         raise ValueError(f"{name} {problem}: it needs a row for each observation.{hint}")
-    if array.size == 0:
-        missing, unit = ("rows", "sample") if len(array) == 0 else ("columns", "feature")
+    if 0 in shape:
+        missing, unit = ("rows", "sample") if shape[0] == 0 else ("columns", "feature")
         raise ValueError(
-            f"{name} has no {missing}: 0 {unit}(s) (shape={array.shape}) while a minimum of 1 is "
+            f"{name} has no {missing}: 0 {unit}(s) (shape={shape}) while a minimum of 1 is "
             "required."
         )
-    if len(array) > MAX_ROWS:
-        raise ValueError(f"{name} has {len(array):,} rows, and the limit is {MAX_ROWS:,}.")
-    if array.dtype.kind in "biuf" and array.itemsize <= 8:
+    if max(shape) > MAX_ROWS:
+        raise ValueError(f"{name} has shape {shape}, and the limit is {MAX_ROWS:,} each way.")
+
+
+def is_sparse(data: object) -> bool:
+    sparse = sys.modules.get("scipy.sparse")  # slow to import, and needless if the user hasn't
+    return sparse is not None and sparse.issparse(data)
+
+
+def as_real(array: NDArray[Any], name: str) -> NDArray[Any]:
+    if array.dtype.kind in "biuf" and (array.itemsize <= 8 or _is_x86_extended(array.dtype)):
         return array
     return _as_float64(array, name)
 
 
+def _is_x86_extended(dtype: np.dtype[Any]) -> bool:
+    return dtype == np.longdouble and np.finfo(np.longdouble).nmant == 63
+
+
 def _as_array(data: Any, name: str) -> NDArray[Any]:
-    sparse = sys.modules.get("scipy.sparse")
-    if sparse and sparse.issparse(data):
-        raise TypeError(f"{name} is a sparse matrix, which is not supported. Pass a dense array.")
+    if is_sparse(data):  # centres or weights, which are held dense
+        return data.toarray()
     if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
         place = _place(np.unravel_index(np.argmax(data.mask), data.shape))
         raise ValueError(f"{name} has a masked value at {place}. Fill it in or remove the row.")
@@ -76,12 +92,25 @@ def require_finite(array: NDArray[Any], name: str = "X") -> None:
     """Raise for the first NaN or infinity. It is slow, so data comes here once a kernel met one."""
     block = 2**20 * len(array) // array.size + 1
     for first in range(0, len(array), block):
-        finite = np.isfinite(array[first : first + block])
+        finite = np.abs(array[first : first + block]) <= np.finfo(np.float64).max
         if not finite.all():
             row, *column = np.unravel_index(finite.argmin(), finite.shape)
             index = (first + row, *column)
-            what = "NaN" if np.isnan(array[index]) else "infinity"
-            raise ValueError(f"{name} has {what} at {_place(index)}. Fill it in or remove the row.")
+            raise not_finite(array[index], index, name)
+
+
+def not_finite(value: float, index: tuple[Any, ...], name: str = "X") -> ValueError:
+    what = "NaN" if np.isnan(value) else "infinity"
+    return ValueError(f"{name} has {what} at {_place(index)}. Fill it in or remove the row.")
+
+
+def require_directions(factors: Doubles, name: str = "X") -> None:
+    """`factors` bring the rows to unit length, and so are infinite for a row of zeros."""
+    if factors.max() == np.inf:
+        raise ValueError(
+            f"{name} has only zeros in row {factors.argmax()}, which gives metric='cosine' no "
+            "direction. Remove the row."
+        )
 
 
 def as_weights(sample_weight: Any, count: int) -> Doubles:
@@ -102,8 +131,17 @@ def as_weights(sample_weight: Any, count: int) -> Doubles:
     return weights
 
 
-def as_centers(data: Any, name: str) -> Doubles:
-    centers = np.ascontiguousarray(as_matrix(data, name), np.float64)
-    if not np.isfinite(centers).all():
-        require_finite(centers, name)
-    return centers
+class TooLargeError(MemoryError, ValueError):
+    """A result that memory cannot hold. Allocating it might succeed, and kill the process later."""
+
+
+def require_memory(size: int, what: str) -> None:
+    if size < 2**28:
+        return
+    import psutil
+
+    if size > (available := psutil.virtual_memory().available):
+        raise TooLargeError(
+            f"{what} need {size / 2**30:,.1f} GiB of memory, and {available / 2**30:,.1f} GiB is "
+            "free. Pass fewer rows at a time, or ask `nearest` for a few centres."
+        )

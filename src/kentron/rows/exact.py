@@ -31,13 +31,33 @@ def squared_distance(a: Doubles, b: Doubles, width: int, scale: float) -> float:
 
 
 @helper
-def _ordered_distance(a: Doubles, b: Doubles, width: int, scale: float) -> float:
-    """The reference's sum: in column order, with no fused multiply-add."""
-    before, after, total = min(scale, 1.0), max(scale, 1.0), 0.0
-    for f in range(width):
-        gap = (a[f] * before - b[f] * before) * after
-        total += gap * gap
-    return total
+def rescued_distance(a: Doubles, b: Doubles, width: int) -> tuple[float, float]:
+    """`squared_distance` at a scale that keeps it in range, and that scale."""
+    squared = scale = 1.0
+    for attempt in range(2):
+        squared = squared_distance(a, b, width, scale)
+        if attempt or SMALLEST < squared < LARGEST:
+            break
+        scale = RESCUE if squared < 1 else 1 / RESCUE
+    return squared, scale
+
+
+@helper
+def reference_distance(a: Doubles, b: Doubles, width: int) -> tuple[int, float]:
+    """The reference's sum: in column order, with no fused multiply-add.
+
+    It comes after a rank, -1 if it had to be scaled up and 1 if down, so that pairs compare.
+    """
+    rank, before, after, total = 0, 1.0, 1.0, 0.0
+    for attempt in range(2):
+        total = 0.0
+        for f in range(width):
+            gap = (a[f] * before - b[f] * before) * after
+            total += gap * gap
+        if attempt or SMALLEST < total < LARGEST:
+            break
+        rank, before, after = (-1, 1.0, RESCUE) if total < 1 else (1, 1 / RESCUE, 1.0)
+    return rank, total
 
 
 @helper
@@ -48,14 +68,10 @@ def compare(row: Doubles, a: Doubles, b: Doubles, width: int, to_a: float, to_b:
     """
     low, high = min(to_a, to_b), max(to_a, to_b)
     if not (SMALLEST < high < LARGEST and low < high * (1 - (width + 8) * 2.0**-50)):
-        scale = 1.0
-        for _ in range(2):
-            to_a = _ordered_distance(row, a, width, scale)
-            to_b = _ordered_distance(row, b, width, scale)
-            low = min(to_a, to_b)
-            if SMALLEST < low < LARGEST:
-                break
-            scale = RESCUE if low < 1 else 1 / RESCUE
+        rank_a, to_a = reference_distance(row, a, width)
+        rank_b, to_b = reference_distance(row, b, width)
+        if rank_a != rank_b:
+            return -1 if rank_a < rank_b else 1
     return -1 if to_a < to_b else 1 if to_a > to_b else 0
 
 

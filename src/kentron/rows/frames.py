@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,11 +32,11 @@ def spread_over(count: int, size: int) -> slice:
     return slice(None, None, count // (size + 1) + 1)
 
 
-def scoring_frame(sample: Doubles, in_float32: bool, more: NDArray[Any] | None) -> Frame:
+def scoring_frame(sample: Doubles, in_float32: bool, more: Iterable[Doubles] | None) -> Frame:
     """Centre and scale typical rows, so that float32 holds them well.
 
     Only speed depends on it: a row that fits badly gets wide error bounds and is rechecked.
-    Integer codes gain from short centres, and so from `more` rows that place the middle better.
+    Integer codes gain from short centres, and so from `more` rows, which place the middle better.
     """
     ordered = np.sort(sample, axis=0)
     middle, quarter = ordered[len(ordered) // 2], len(ordered) // 4
@@ -45,21 +45,26 @@ def scoring_frame(sample: Doubles, in_float32: bool, more: NDArray[Any] | None) 
     spread = spread or (quartered[-1] - quartered[0]).max()
     size, limit = float(np.abs(middle).max()), 100 if in_float32 else 1000
     exponent = math.frexp(max(float(spread) or size, size * 2.0**-limit) or 1.0)[1] + 2
-    if more is not None and abs(exponent) < 90:
+    if more is not None and abs(exponent) < 90 and size < 2.0**900:
         middle = _clipped_mean(more, ordered[1], ordered[-2], middle)
     return frame_at(middle, 2.0 ** -min(max(exponent, -limit - 20), limit + 20), in_float32)
 
 
-def _clipped_mean(rows: NDArray[Any], low: Doubles, high: Doubles, middle: Doubles) -> Doubles:
-    """The mean of the rows, with far-off values and NaN drawn in."""
-    reach, total = np.maximum(high - middle, middle - low), np.zeros(len(middle))
-    step = 2**14 // len(middle) + 1
-    for first in range(0, len(rows), step):
-        offsets = rows[first : first + step] - middle
-        total += np.fmin(np.fmax(offsets, -2 * reach, out=offsets), 2 * reach, out=offsets).sum(
-            axis=0
-        )
-    return middle + total / len(rows)
+def _clipped_mean(
+    blocks: Iterable[Doubles], low: Doubles, high: Doubles, middle: Doubles
+) -> Doubles:
+    """The mean of the rows, with far-off values drawn in."""
+    reach = 2 * np.maximum(high - middle, middle - low)
+    sums, count = np.zeros(len(middle)), 0
+    for block in blocks:
+        sums += block.clip(middle - reach, middle + reach, out=block).sum(axis=0)
+        count += len(block)
+    return sums / count
+
+
+def roomiest_scale(largest: float) -> float:
+    """Lifts values as far from underflow as their sums allow."""
+    return 2.0 ** min(900 - math.frexp(largest)[1], 900)
 
 
 def far_columns(sample: Doubles) -> NDArray[np.bool_]:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.kernels.arrays import Doubles, Floats, Ints
-from kentron.kernels.jit import invoke, kernel
+from kentron.kernels.jit import helper, invoke, kernel
 from kentron.kernels.memory import skip
 from kentron.kernels.structs import struct
-from kentron.rows.exact import LARGEST, RESCUE, SMALLEST, compare, is_finite, squared_distance
-from kentron.rows.source import Frame, Source, read_batch
+from kentron.rows.cosine import unit_factor
+from kentron.rows.exact import is_finite, rescued_distance, squared_distance
+from kentron.rows.source import Frame, Source, compare_row, read_batch
 
 
 @struct
@@ -20,6 +21,21 @@ class Table(NamedTuple):
     plain: Frame  # changes nothing
     weighted: bool
     weights: Doubles
+
+
+@helper
+def kept_term(squared: float, slack: float) -> float:
+    """A squared distance drawn into float32's range, and 0 only for a row on its centre."""
+    return min(max(squared, 2.0**-120), 2.0**90) if squared > slack else 0.0
+
+
+@kernel
+def find_factors(table: Table, batch: Doubles, first: int, last: int, factors: Doubles) -> None:
+    source = table.source
+    for start in range(first, last, source.batch):
+        for r in range(read_batch(source, table.plain, start, last, batch)):
+            row = skip(batch, r * source.pitch)
+            factors[start + r] = unit_factor(row, table.plain.offset, source.width)
 
 
 @kernel
@@ -34,11 +50,7 @@ def sum_distances(
     keep: bool,
     kept: Floats,
 ) -> float:
-    """The weighted sum of the rows' scaled squared distances to their own centres.
-
-    With `keep`, kept[i] gets row i's unweighted term, drawn into float32's range but 0 only if
-    the row has no weight or lies on its centre.
-    """
+    """The weighted sum of the rows' scaled squared distances to their own centres."""
     source, total = table.source, 0.0
     for start in range(first, last, source.batch):
         part = 0.0
@@ -49,7 +61,7 @@ def sum_distances(
             term = term if weight > 0 else 0.0
             part += weight * term
             if keep:
-                kept[start + r] = min(max(term, 2.0**-120), 2.0**90) if term > 0 else 0
+                kept[start + r] = kept_term(term, source.slack * scale * scale)
         total += part
     return total
 
@@ -64,13 +76,10 @@ def all_distances(
         count = read_batch(source, table.plain, start, last, batch)
         for j in range(k):
             for r in range(count):
-                row, center, scale = skip(batch, r * source.pitch), skip(centers, j * width), 1.0
-                squared = squared_distance(row, center, width, scale)
-                if not SMALLEST < squared < LARGEST:
-                    if not is_finite(row, width):
-                        return False
-                    scale = RESCUE if squared < 1 else 1 / RESCUE
-                    squared = squared_distance(row, center, width, scale)
+                row, center = skip(batch, r * source.pitch), skip(centers, j * width)
+                squared, scale = rescued_distance(row, center, width)
+                if not squared < np.inf:
+                    return False
                 out[(start + r) * k + j] = np.sqrt(squared) / scale
     return True
 
@@ -89,10 +98,8 @@ def label_directly(
         for j in range(k):
             center = skip(centers, j * width)
             squared = squared_distance(row, center, width, 1.0)
-            if (
-                j == 0
-                or compare(row, center, skip(centers, best * width), width, squared, least) < 0
-            ):
+            rival = skip(centers, best * width)
+            if j == 0 or compare_row(table.source, i, row, center, rival, squared, least, 1) < 0:
                 best, least = j, squared
         labels[i] = best
     return True

@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 
 from kentron.kernels.arrays import Doubles, Floats, Ints, round_up
 from kentron.kernels.jit import Routine, helper, invoke
-from kentron.kernels.lanes import fma, lane_numbers, load, store, widen_like
-from kentron.kernels.memory import prefetch, skip, stack, transpose
+from kentron.kernels.lanes import cast_like, fma, lane_numbers, lane_sum, load, store
+from kentron.kernels.memory import gather, prefetch, skip, stack, transpose
 from kentron.kernels.processor import LANES, WIDTH
 from kentron.kernels.structs import pointer_to, struct
-from kentron.rows.stored import RUN, fitting, gather_stored, load_stored, stored_code
+from kentron.rows.cosine import cosine_slack, dot_scale
+from kentron.rows.exact import compare
+from kentron.rows.stored import RUN, UNIT, fitting, gather_stored, load_stored, stored_code
 
 MAX_BATCH = 32
 NARROW = 4  # rows up to this wide are faster to read value by value
@@ -31,9 +33,12 @@ class Source(NamedTuple):
     pitch: int  # the room that a row needs in scratch space
     batch: int  # how many rows to widen at a time, so that they stay in the fastest cache
     last_run: int  # the highest address at which `pitch` values lie within the array, or 0
+    factors: Doubles  # for the cosine metric: a row times its factor, twice, has unit length
+    slack: float  # and then, squared distances closer than this may tie as dot products; else 0
     read_floats: int  # Routines
     read_doubles: int
     read_tile: int
+    dot: int
 
 
 @struct
@@ -45,22 +50,24 @@ class Frame(NamedTuple):
     offset32: Floats  # the same, for data that float32 holds and that is read as floats
 
 
-def source_of(array: NDArray[Any]) -> Source:
+def source_of(array: NDArray[Any], factors: Doubles) -> Source:
+    """Given any factors, it hands out the rows at unit length."""
     (count, width), (row_stride, column_stride) = array.shape, array.strides
     address, pitch = array.ctypes.data, round_up(width, RUN)
     last_run = 0
     if column_stride == array.itemsize and width > NARROW:
         last_run = address + max((count - 1) * row_stride, 0) - (pitch - width) * column_stride
     batch = min(max(2048 // pitch, 4), MAX_BATCH)
-    readers = _readers(array.dtype)
-    return Source(address, row_stride, column_stride, width, pitch, batch, last_run, *readers)
+    layout = address, row_stride, column_stride, width, pitch, batch, last_run
+    unit = len(factors) > 0
+    return Source(*layout, factors, unit * cosine_slack(width), *_readers(array.dtype, unit))
 
 
 @functools.cache
-def _readers(dtype: np.dtype[Any]) -> tuple[int, int, int]:
-    stored = stored_code(dtype)
+def _readers(dtype: np.dtype[Any], unit: bool) -> tuple[int, int, int, int]:
+    stored = stored_code(dtype, unit)
     floats, doubles = (_read.address(stored=stored, out=pointer_to(t)) for t in "fd")
-    return floats, doubles, _read_tile.address(stored=stored)
+    return floats, doubles, _read_tile.address(stored=stored), unit and _dot.address(stored=stored)
 
 
 @Routine
@@ -70,14 +77,15 @@ def _read(stored: int, source: Source, frame: Frame, rows: Ints, count: int, out
     for r in range(count):
         at, line = source.address + rows[r] * source.row_stride, skip(out, r * source.pitch)
         ahead, f = source.address + rows[min(r + 2, count - 1)] * source.row_stride, 0
+        factor = source.factors[rows[r]] if stored & UNIT else 1.0
         while f < source.width and at <= source.last_run:
             prefetch(ahead + f * step)
-            run = widen_like(load_stored(stored, at + f * step, RUN), offset)
-            store(line, f, fma(run, frame.scale, load(offset, f, RUN)))
+            run = cast_like(load_stored(stored, at + f * step, RUN), offset)
+            store(line, f, fma(run * factor, factor * frame.scale, load(offset, f, RUN)))
             f += RUN
         while f < source.width:
-            value = widen_like(load_stored(stored, at + f * step, 1), offset)
-            store(line, f, fma(value, frame.scale, offset[f]))
+            value = cast_like(load_stored(stored, at + f * step, 1), offset)
+            store(line, f, fma(value * factor, factor * frame.scale, offset[f]))
             f += 1
 
 
@@ -91,7 +99,10 @@ def _read_tile(stored: int, source: Source, frame: Frame, rows: Ints, tile: Floa
         highest = max(highest, addresses[lane])
     if highest > source.last_run:
         for f in range(source.width):
-            column = widen_like(gather_stored(stored, addresses, f * step), offset)
+            column = cast_like(gather_stored(stored, addresses, f * step), offset)
+            if stored & UNIT:
+                factors = cast_like(gather(source.factors, rows), offset)
+                column = column * factors * factors
             store(tile, f * LANES, fma(column, frame.scale, offset[f]))
         return
     square, starts = stack(np.float32, SQUARE), stack(np.int32, WIDTH)
@@ -101,9 +112,47 @@ def _read_tile(stored: int, source: Source, frame: Frame, rows: Ints, tile: Floa
             for r in range(WIDTH):
                 at = addresses[first + r] + f * step
                 prefetch(at + READ_AHEAD)
-                run = widen_like(load_stored(stored, at, WIDTH), offset)
-                store(square, r * WIDTH, fma(run, frame.scale, load(offset, f, WIDTH)))
+                run = cast_like(load_stored(stored, at, WIDTH), offset)
+                factor = source.factors[rows[first + r]] if stored & UNIT else 1.0
+                run = fma(run * factor, factor * frame.scale, load(offset, f, WIDTH))
+                store(square, r * WIDTH, run)
             transpose(square, starts, skip(tile, f * LANES + first))
+
+
+@Routine
+def _dot(stored: int, source: Source, row: int, center: Doubles, out: Doubles) -> None:
+    """out[0] = the reference's dot product: of the row as stored, in column order."""
+    at, total = source.address + row * source.row_stride, 0.0
+    scale = dot_scale(source.factors[row])
+    for f in range(source.width):
+        value = lane_sum(load_stored(stored, at + f * source.column_stride, 1))
+        total += value * scale * center[f]
+    out[0] = total
+
+
+@helper
+def compare_row(
+    source: Source,
+    row: int,
+    values: Doubles,
+    a: Doubles,
+    b: Doubles,
+    to_a: float,
+    to_b: float,
+    scale: float,
+) -> int:
+    """`compare` under either metric, for a row that was read into `values`.
+
+    to_a and to_b are its squared distances at `scale`.
+    """
+    if not source.slack:
+        return compare(values, a, b, source.width, to_a, to_b)
+    if not abs(to_a - to_b) > source.slack * scale * scale:
+        dots = stack(np.float64, 2)
+        invoke(source.dot, 0, source, row, a, dots)
+        invoke(source.dot, 0, source, row, b, skip(dots, 1))
+        to_a, to_b = -dots[0], -dots[1]
+    return -1 if to_a < to_b else 1 if to_a > to_b else 0
 
 
 @helper

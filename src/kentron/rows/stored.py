@@ -8,18 +8,19 @@ from numba import types
 from numba.core import cgutils
 
 from kentron.kernels.lanes import Vector
-from kentron.kernels.primitive import F32, I8, I32, I64, Code, Operand, primitive
+from kentron.kernels.primitive import F32, F64, I8, I32, I64, Code, Operand, primitive
 from kentron.kernels.processor import HAS_FLOAT16, LANES
 
 RUN = 16  # the values of one row that are loaded at once
+UNIT = 2**32  # the bit of `stored` that asks for rows at unit length
 
 
-def stored_code(dtype: np.dtype[Any]) -> int:
-    return int.from_bytes(dtype.str.encode(), "little")
+def stored_code(dtype: np.dtype[Any], unit: bool = False) -> int:
+    return int.from_bytes(dtype.str.encode(), "little") | unit * UNIT
 
 
 def _dtype(stored: Any) -> np.dtype[Any]:
-    return np.dtype(stored.literal_value.to_bytes(3, "little").decode())
+    return np.dtype((stored.literal_value % UNIT).to_bytes(4, "little").rstrip(b"\0").decode())
 
 
 def _exact_float(stored: Any) -> Any:
@@ -41,12 +42,28 @@ def _half_to_float(builder: Any, bits: Any) -> Any:
     )
 
 
+class Extended(ir.Type):
+    """The 80-bit long double of x86, which llvmlite does not name."""
+
+    def _to_string(self) -> str:
+        return "x86_fp80"
+
+
+def _extended_to_double(builder: Any, bits: Any) -> Any:
+    count = bits.type.count
+    significant = builder.trunc(bits, ir.VectorType(ir.IntType(80), count))
+    extended = builder.bitcast(significant, ir.VectorType(Extended(), count))
+    return builder.fptrunc(extended, ir.VectorType(F64, count))
+
+
 def _decode(code: Code, dtype: np.dtype[Any], bits: Any) -> Any:
     builder, result = code.builder, code.context.get_value_type(code.result)
     if not dtype.isnative:
         bits = code.call(f"llvm.bswap.v{result.count}i{8 * dtype.itemsize}", bits.type, bits)
     if dtype.kind != "f":
         return (builder.sitofp if dtype.kind == "i" else builder.uitofp)(bits, result)
+    if dtype.itemsize > 8:
+        return _extended_to_double(builder, bits)
     return _half_to_float(builder, bits) if dtype.itemsize == 2 else builder.bitcast(bits, result)
 
 

@@ -29,8 +29,8 @@ class Totals:
 
     def __init__(self, frame: Frame, change: Doubles) -> None:
         self.frame = frame
-        self.lines: Doubles = np.zeros(change.shape[1:])
-        self.k, self.width = len(self.lines), self.lines.shape[1] - EXTRA
+        self.k, self.width = change.shape[1], change.shape[2] - EXTRA
+        self.lines = np.zeros((self.k, self.width + EXTRA))
         self.add(change)
 
     def add(self, parts: Doubles) -> None:
@@ -54,8 +54,8 @@ class Totals:
 class Ledger(NamedTuple):
     """Which cluster each row is in, and in which it was last counted. Both fill whole tiles."""
 
-    table: Table
     frame: Frame
+    k: int
     labels: Ints
     counted: Ints
 
@@ -64,8 +64,8 @@ def new_labels(count: int) -> Ints:
     return np.zeros(round_up(count, SPAN_MULTIPLE), np.int32)
 
 
-def new_ledger(table: Table, frame: Frame, count: int) -> Ledger:
-    return Ledger(table, frame, new_labels(count), new_labels(count))
+def new_ledger(frame: Frame, count: int, k: int) -> Ledger:
+    return Ledger(frame, k, new_labels(count), new_labels(count))
 
 
 @helper
@@ -86,22 +86,26 @@ def _add_scaled(line: Doubles, row: Doubles, width: int, factor: float) -> float
     return mass
 
 
+@helper
+def note_loss(extras: Doubles, weight: float, mass: float) -> None:
+    extras[WEIGHT] -= weight
+    extras[LOST_WEIGHT] += weight
+    extras[LOST_MASS] += weight * mass
+
+
 @kernel
 def tally(
+    table: Table,
     ledger: Ledger,
     batch: Doubles,
     first: int,
     last: int,
     low: int,
     high: int,
-    mark: bool,
     change: Doubles,
 ) -> None:
-    """Add to `change` the moves of rows first to last, in row order, for clusters low to high.
-
-    With `mark`, the moves count as done. That is for a caller that takes all the clusters.
-    """
-    table, source = ledger.table, ledger.table.source
+    """`Rows.tally` for dense rows first to last, and clusters low to high."""
+    source = table.source
     width, moved, count = source.width, stack(np.int32, LIST_ROOM), 0
     for start in range(first, last, LANES):
         new, old = load(ledger.labels, start), load(ledger.counted, start)
@@ -113,13 +117,10 @@ def tally(
             rows, size = skip(moved, done), min(source.batch, count - done)
             invoke(source.read_doubles, 0, source, ledger.frame, rows, size, batch)
             for r in range(size):
-                row, to, away = (
-                    skip(batch, r * source.pitch),
-                    ledger.labels[rows[r]],
-                    ledger.counted[rows[r]],
-                )
+                row = skip(batch, r * source.pitch)
+                to, away = ledger.labels[rows[r]], ledger.counted[rows[r]]
                 weight = table.weights[rows[r]] if table.weighted else 1.0
-                if mark:
+                if high - low == ledger.k:
                     ledger.counted[rows[r]] = to
                 if weight > 0 and low <= to < high:
                     line = skip(change, to * (width + EXTRA))
@@ -127,9 +128,7 @@ def tally(
                     line[width + WEIGHT] += weight
                 if weight > 0 and low <= away < high:
                     line = skip(change, away * (width + EXTRA))
-                    line[width + LOST_MASS] += weight * _add_scaled(line, row, width, -weight)
-                    line[width + WEIGHT] -= weight
-                    line[width + LOST_WEIGHT] += weight
+                    note_loss(skip(line, width), weight, _add_scaled(line, row, width, -weight))
         count = 0
 
 
@@ -161,7 +160,10 @@ def _divide(
     unscale = 1 / frame.scale
     for j in range(k):
         line = skip(lines, j * (width + EXTRA))
-        weight = line[width + WEIGHT]
-        for f in range(width):
-            mean = (line[f] / weight - frame.offset[f]) * unscale
-            centers[j * width + f] = mean if weight > 0 else previous[j * width + f]
+        weight, center = line[width + WEIGHT], skip(centers, j * width)
+        if weight > 0:
+            for f in range(width):
+                center[f] = (line[f] / weight - frame.offset[f]) * unscale
+        else:
+            for f in range(width):
+                center[f] = previous[j * width + f]

@@ -4,8 +4,7 @@ import numpy as np
 
 from kentron.kernels.arrays import Doubles, Floats, Ints
 from kentron.kernels.jit import kernel
-from kentron.rows.dense import DenseRows
-from kentron.rows.passes import Table
+from kentron.rows.base import Rows
 
 
 def evenly(count: int, rng: np.random.Generator) -> Doubles:
@@ -19,7 +18,7 @@ def draw(masses: Doubles, positions: Doubles) -> Ints:
     return np.searchsorted(line, positions * line[-1], side="right").astype(np.int32)
 
 
-def draw_by_weight(rows: DenseRows, count: int, rng: np.random.Generator) -> Ints:
+def draw_by_weight(rows: Rows, count: int, rng: np.random.Generator) -> Ints:
     if rows.weights is None:
         return rng.integers(rows.count, size=count, dtype=np.int32)
     return draw(rows.weights, rng.random(count))
@@ -27,7 +26,8 @@ def draw_by_weight(rows: DenseRows, count: int, rng: np.random.Generator) -> Int
 
 @kernel
 def draw_by_distance(
-    table: Table,
+    weighted: bool,
+    weights: Doubles,
     count: int,
     squared: Floats,
     labels: Ints,
@@ -43,14 +43,12 @@ def draw_by_distance(
     """
     far = near = 0.0
     for i in range(count):
-        weight = table.weights[i] if table.weighted else 1.0
+        weight = weights[i] if weighted else 1.0
         far, near = far + weight * squared[i], near + weight * floors[labels[i]]
     unit = far / near if far > 0 else 1.0
     total, line, found, last = far + unit * near, 0.0, 0, 0
     for i in range(count):
-        mass = (table.weights[i] if table.weighted else 1.0) * (
-            squared[i] + unit * floors[labels[i]]
-        )
+        mass = (weights[i] if weighted else 1.0) * (squared[i] + unit * floors[labels[i]])
         line, last = line + mass, i if mass > 0 else last
         while found < size and positions[found] * total < line:
             drawn[found], found = i, found + 1

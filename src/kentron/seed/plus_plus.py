@@ -1,6 +1,7 @@
 """Greedy k-means++ on a weighted sample."""
 
 import math
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -9,11 +10,15 @@ from kentron.assign.screen import BYTES, DIFFERENCES
 from kentron.assign.tiles import depth_of
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.kernels.processor import LANES
+from kentron.rows.base import SKETCH_WIDTH, Rows
 from kentron.rows.dense import DenseRows
 from kentron.seed.draws import draw, draw_by_weight, evenly
 from kentron.seed.greedy import MAX_TRIALS
-from kentron.seed.sample import Sample, all_rows, sample_by_distance
+from kentron.seed.sample import Sample, all_rows, sample_about_mean, sample_by_distance
 from kentron.seed.seeder import MOST_AT_ONCE, Seeder
+
+if TYPE_CHECKING:
+    from kentron.rows.sparse import SparseRows
 
 SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER = 8192, 32
 LANDMARKS = 8
@@ -24,11 +29,23 @@ CENTERS_PER_CELL = 64
 NOISE_LIMIT = 0.02
 
 
-def plus_plus(rows: DenseRows, k: int, rng: np.random.Generator) -> Doubles:
-    chosen = None
-    if suits_bytes(rows, k):
-        chosen = _greedy(rows, k, BYTES, rng)
-    return rows.take(_greedy(rows, k, DIFFERENCES, rng) if chosen is None else chosen)
+def plus_plus(rows: Rows, k: int, rng: np.random.Generator) -> Doubles:
+    if not isinstance(rows, DenseRows):
+        size = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k)
+        if rows.count > 2 * size:
+            rows = sample_about_mean(rows, 2 * size, rng)
+        if rows.width > SKETCH_WIDTH:
+            from kentron.seed.sparse import greedy_sparse
+
+            return rows.take(greedy_sparse(cast("SparseRows", rows), k, _trials(k), rng))
+    dense, chosen = rows.sketch(), None
+    if suits_bytes(dense, k):
+        chosen = _greedy(dense, k, BYTES, rng)
+    return rows.take(_greedy(dense, k, DIFFERENCES, rng) if chosen is None else chosen)
+
+
+def _trials(k: int) -> int:
+    return min(2 + int(math.log(k)), MAX_TRIALS)
 
 
 def _sample(rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator) -> Sample:
@@ -44,7 +61,7 @@ def _sample(rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator) 
 
 def _greedy(rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator) -> Ints | None:
     """The chosen rows, or None if the arithmetic proved too coarse for them."""
-    sample, trials = _sample(rows, k, arithmetic, rng), min(2 + int(math.log(k)), MAX_TRIALS)
+    sample, trials = _sample(rows, k, arithmetic, rng), _trials(k)
     seeder = Seeder(rows, *sample, arithmetic)
     chosen = sample.rows[draw(sample.weights, rng.random(1))]
     seeder.cover(chosen)

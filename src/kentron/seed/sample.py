@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kentron.kernels.arrays import Doubles, Floats, Ints
-from kentron.rows.dense import DenseRows
+from kentron.kernels.arrays import NO_DOUBLES, Doubles, Floats, Ints
+from kentron.rows.base import Rows
 from kentron.seed.draws import draw, draw_by_distance, evenly
 
 
@@ -14,7 +14,7 @@ class Sample(NamedTuple):
     weights: Doubles
 
 
-def all_rows(rows: DenseRows) -> Sample:
+def all_rows(rows: Rows) -> Sample:
     if rows.weights is None:
         return Sample(np.arange(rows.count, dtype=np.int32), np.ones(rows.count))
     listed = np.flatnonzero(rows.weights).astype(np.int32)
@@ -22,7 +22,7 @@ def all_rows(rows: DenseRows) -> Sample:
 
 
 def sample_by_distance(
-    rows: DenseRows,
+    rows: Rows,
     squared: Floats,
     labels: Ints,
     cluster_weights: Doubles,
@@ -35,12 +35,20 @@ def sample_by_distance(
     """
     floors = 1 + cluster_weights.mean() / np.maximum(cluster_weights, 1e-200)
     drawn, positions = np.empty(size, np.int32), evenly(size, rng)
-    unit = draw_by_distance(rows.table, rows.count, squared, labels, floors, positions, size, drawn)
+    weights = (False, NO_DOUBLES) if rows.weights is None else (True, rows.weights)
+    unit = draw_by_distance(*weights, rows.count, squared, labels, floors, positions, size, drawn)
     listed, times = np.unique(drawn, return_counts=True)
     return Sample(listed, times / (squared[listed] + unit * floors[labels[listed]]))
 
 
-def random_subset(rows: DenseRows, size: int, rng: np.random.Generator) -> DenseRows:
+def sample_about_mean(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
+    """A weighted subset of about `size` rows, drawn by their distance from the mean."""
+    labels = np.zeros(rows.count, np.int32)
+    squared = rows.own_distances(rows.means(labels, 1), labels)
+    return rows.subset(*sample_by_distance(rows, squared, labels, np.ones(1), size, rng))
+
+
+def random_subset(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
     """A copy of about `size` rows, each as likely as its weight says."""
     if rows.weights is None:
         drawn = np.sort(rng.choice(rows.count, size, replace=False, shuffle=False))

@@ -15,7 +15,8 @@ from kentron.fitting import fit
 from kentron.kernels.arrays import Longs
 from kentron.options import Options, is_whole
 from kentron.progress import ProgressBar
-from kentron.rows.dense import DenseRows, to_float
+from kentron.rows.base import to_float
+from kentron.rows.dense import DenseRows
 from kentron.selection.choice import Choice, Score
 from kentron.selection.noise import noise_curves
 from kentron.selection.sample import study_of

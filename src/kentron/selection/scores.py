@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from kentron.kernels.arrays import Doubles, Ints
-from kentron.rows.dense import DenseRows, to_float
+from kentron.rows.base import to_float
+from kentron.rows.dense import DenseRows
 from kentron.seed.draws import draw, evenly
 from kentron.selection.sample import weights_of
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from kentron.assign.nearest import nearest_centers
 from kentron.clustering import Clustering, rows_for
 from kentron.extras import needs_extra
 from kentron.kernels.arrays import Doubles, Ints, Longs
-from kentron.rows.dense import DenseRows
+from kentron.rows.base import Rows
 from kentron.views.projection import principal_plane
 from kentron.views.sample import SEED, sample_by_cluster
 from kentron.views.styles import color_and_marker, contrasting_styles
@@ -41,11 +42,11 @@ def plot_clustering(
     clustering: Clustering, X: Any, ax: Axes | None = None, names: Sequence[str] | None = None
 ) -> Axes:
     """Draw the rows of X by cluster. `names` are those of its columns, if X doesn't carry them."""
-    rows = rows_for(clustering.centers, X, None, None)
+    rows = rows_for(clustering, X)
     labels = _labels_of(rows, clustering)
     sizes = np.bincount(labels, minlength=clustering.n_clusters)
     chosen, weights = sample_by_cluster(labels, sizes, MAX_DRAWN)
-    names = names or _column_names(X, rows.width)
+    names = names or rows.columns or [f"column {place}" for place in range(rows.width)]
     picture = _flatten(rows, chosen, weights, clustering.centers, names)
 
     if ax is None:
@@ -62,23 +63,20 @@ def plot_clustering(
     return ax
 
 
-def _labels_of(rows: DenseRows, clustering: Clustering) -> Ints:
+def _labels_of(rows: Rows, clustering: Clustering) -> Ints:
     if rows.count == len(clustering.labels):
         # Other data can have as many rows, as the two halves of a split do.
         spread = slice(None, None, rows.count // SPOT_CHECKS + 1)
-        if np.array_equal(clustering.predict(rows.array[spread]), clustering.labels[spread]):
+        if np.array_equal(
+            nearest_centers(rows.subset(spread, None), clustering.centers),
+            clustering.labels[spread],
+        ):
             return clustering.labels
-    return clustering.predict(rows.array)
-
-
-def _column_names(X: Any, width: int) -> list[str]:
-    # An Arrow table's `columns` are the values themselves.
-    names = getattr(X, "column_names", getattr(X, "columns", range(width)))
-    return [name if isinstance(name, str) else f"column {name}" for name in names]
+    return nearest_centers(rows, clustering.centers)
 
 
 def _flatten(
-    rows: DenseRows, chosen: Longs, weights: Doubles, centers: Doubles, names: Sequence[str]
+    rows: Rows, chosen: Longs, weights: Doubles, centers: Doubles, names: Sequence[str]
 ) -> Picture:
     if rows.width == 1:
         jitter = np.random.default_rng(SEED).uniform(-1, 1, len(chosen))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kentron.kernels.arrays import Doubles, Longs
-from kentron.rows.dense import DenseRows
+from kentron.rows.base import Rows
 
 BLOCK_VALUES = 2**17  # widened at once
 DIRECTIONS = 16  # followed together, so that the leading two settle in a few passes
@@ -24,11 +24,11 @@ class Plane:
     def project(self, points: Doubles) -> Doubles:
         return (points - self.origin) @ self.axes
 
-    def project_rows(self, rows: DenseRows, chosen: Longs) -> Doubles:
+    def project_rows(self, rows: Rows, chosen: Longs) -> Doubles:
         return np.concatenate([self.project(block) for _, block in _blocks(rows, chosen)])
 
 
-def principal_plane(rows: DenseRows, chosen: Longs, weights: Doubles) -> Plane:
+def principal_plane(rows: Rows, chosen: Longs, weights: Doubles) -> Plane:
     """Of the chosen rows, by subspace iteration: a covariance matrix could dwarf the data."""
     weights = weights / weights.sum()
     origin, low, high = np.zeros(rows.width), np.inf, -np.inf
@@ -55,7 +55,7 @@ def principal_plane(rows: DenseRows, chosen: Longs, weights: Doubles) -> Plane:
     return Plane(origin, axes, np.abs(variances[[-1, -2]]) / (total or 1.0))
 
 
-def _blocks(rows: DenseRows, chosen: Longs) -> Iterator[tuple[slice, Doubles]]:
+def _blocks(rows: Rows, chosen: Longs) -> Iterator[tuple[slice, Doubles]]:
     step = BLOCK_VALUES // rows.width + 1
     for first in range(0, len(chosen), step):
         part = slice(first, first + step)

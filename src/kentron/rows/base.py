@@ -1,0 +1,170 @@
+"""What a fit may ask of its rows, however they are stored."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import numpy as np
+
+from kentron.kernels.arrays import NO_FLOATS, Doubles, Floats, Ints
+from kentron.kernels.threads import Span, over_spans
+from kentron.rows.checks import as_weights, require_memory
+from kentron.rows.exact import RESCUE, SMALLEST
+from kentron.rows.source import Frame
+from kentron.rows.totals import EXTRA, Ledger, Totals, new_ledger
+
+if TYPE_CHECKING:
+    from kentron.rows.dense import DenseRows
+
+T = TypeVar("T")
+BLOCK = 2**16  # rows whose per-row temporaries exist at once
+SKETCH_WIDTH = 256  # up to which a sketch is the rows themselves
+LIGHTEST_WEIGHT = 2.0**-1022  # beside the heaviest
+
+
+class Rows(ABC):
+    """The user's rows, never copied, and their weights.
+
+    With `cosine`, every method sees the rows at unit length, and takes centres of unit length.
+    """
+
+    columns: tuple[str, ...] | None = None
+    nbytes: int
+    values_per_row: int
+    sketch_row_bytes: int
+
+    def __init__(
+        self, shape: tuple[int, ...], sample_weight: Any, n_threads: int | None, cosine: bool
+    ) -> None:
+        self.count, self.width = shape
+        self.n_threads = n_threads
+        self.cosine = cosine
+        self.weights: Doubles | None = None
+        self.weight_exponent = 0
+        self.total_weight = float(self.count)
+        if sample_weight is not None:
+            # Scaled to at most 1, so that their sums cannot overflow.
+            self.weights = weights = as_weights(sample_weight, self.count)
+            positive, self.weight_exponent = weights > 0, math.frexp(weights.max())[1]
+            np.ldexp(weights, -self.weight_exponent, out=weights)
+            np.maximum(weights, LIGHTEST_WEIGHT, out=weights, where=positive)
+            self.total_weight = float(weights.sum())
+
+    @property
+    @abstractmethod
+    def scale(self) -> float:
+        """A power of two that brings typical distances into float32's range."""
+
+    @property
+    @abstractmethod
+    def summing_frame(self) -> Frame:
+        """The coordinates in which sums of rows neither overflow nor lose their digits."""
+
+    @abstractmethod
+    def take(self, rows: Any) -> Doubles:
+        """A dense float64 copy of a few rows."""
+
+    @abstractmethod
+    def subset(self, rows: Any, weights: Any) -> Self:
+        """Some of the rows, with new weights."""
+
+    @abstractmethod
+    def sketch(self) -> "DenseRows":
+        """Dense rows that lie about as these do, for seeding and the search."""
+
+    @abstractmethod
+    def extent(self) -> tuple[Doubles, Doubles]:
+        """Each column's least and greatest value, over the rows that have weight."""
+
+    @abstractmethod
+    def distinct(self, candidates: Iterable[Ints], wanted: int) -> Doubles:
+        """The first `wanted` different rows with weight among the candidates, or all there are."""
+
+    @abstractmethod
+    def distances(self, centers: Doubles) -> Doubles:
+        """The Euclidean distance from each row to each centre."""
+
+    @abstractmethod
+    def tally(self, ledger: Ledger, rows: Span, clusters: Span, change: Doubles) -> None:
+        """Add to `change` the moves of some rows into and out of some clusters, in row order.
+
+        If these are all the clusters, the ledger then counts the moves as done.
+        """
+
+    @abstractmethod
+    def _sum_distances(self, centers: Doubles, labels: Ints, scale: float, kept: Floats) -> float:
+        """The weighted sum of the rows' scaled squared distances to their own centres.
+
+        Unless it is empty, `kept` gets each row's unweighted term.
+        """
+
+    def map_spans(self, task: Callable[[int, int], T], visits: int = 1) -> list[T]:
+        """task(first, last) for each span of rows, on all threads."""
+        return over_spans(task, self.count, visits * (8 + self.values_per_row / 2), self.n_threads)
+
+    def blocks(self) -> Iterator[Span]:
+        return ((start, min(start + BLOCK, self.count)) for start in range(0, self.count, BLOCK))
+
+    def in_order(self) -> Iterator[Ints]:
+        return (np.arange(*block, dtype=np.int32) for block in self.blocks())
+
+    def totals(self, labels: Ints, k: int) -> Totals:
+        ledger = new_ledger(self.summing_frame, self.count, k)
+        ledger.labels[: self.count] = labels
+        ledger.counted[: self.count] = -1
+        change = np.zeros((1, k, self.width + EXTRA))
+        for block in self.blocks():
+            self.tally(ledger, block, (0, k), change)
+        return Totals(ledger.frame, change)
+
+    def means(self, labels: Ints, k: int) -> Doubles:
+        """The mean of each cluster. An empty one gets zeros."""
+        return self.totals(labels, k).means(np.zeros((k, self.width)))
+
+    def inertia(self, centers: Doubles, labels: Ints) -> Fraction:
+        """A Fraction, so that runs compare properly even beyond float64's range."""
+        scale, inertia = 1.0, self._sum_distances(centers, labels, 1.0, NO_FLOATS)
+        if not SMALLEST < inertia < np.inf:
+            # A sum that is tiny for its weights alone overflows under a full rescue.
+            for scale in (RESCUE, 2.0**100) if inertia < 1 else (1 / RESCUE,):
+                inertia = self._sum_distances(centers, labels, scale, NO_FLOATS)
+                if inertia < np.inf:
+                    break
+        numerator, denominator = inertia.as_integer_ratio()
+        exponent = self.weight_exponent - 2 * int(math.log2(scale))
+        exponent -= self.cosine  # 1 - cos is half the squared distance
+        return Fraction(numerator << max(exponent, 0), denominator << max(-exponent, 0))
+
+    def reported(self, distances: Doubles) -> Doubles:
+        """Euclidean distances in the metric's own terms, in place."""
+        if self.cosine:
+            distances *= distances
+            distances /= 2
+        return distances
+
+    def new_distances(self, per_row: int) -> Doubles:
+        require_memory(8 * self.count * per_row, f"{self.count:,} x {per_row:,} distances")
+        return np.empty((self.count, per_row))
+
+    def own_distances(self, centers: Doubles, labels: Ints) -> Floats:
+        """Each row's squared distance to its own centre, after `scale`; 0 without weight."""
+        kept = np.empty(self.count, np.float32)
+        self._sum_distances(centers, labels, self.scale, kept)
+        return kept
+
+    def farthest(self, centers: Doubles, labels: Ints, wanted: int) -> Doubles:
+        """Up to `wanted` different rows that lie farthest from their own centres."""
+        gaps, spare = self.own_distances(centers, labels), 16 * wanted + 256  # some may be repeats
+        floor = np.partition(gaps, -spare)[-spare] if self.count > spare else 0
+        rows = np.flatnonzero((gaps >= floor) & (gaps > 0))
+        farthest_first = rows[np.argsort(-gaps[rows], kind="stable")]
+        return self.distinct([farthest_first.astype(np.int32)], wanted)
+
+
+def to_float(inertia: Fraction) -> float:
+    try:
+        return float(inertia)
+    except OverflowError:
+        return math.inf
