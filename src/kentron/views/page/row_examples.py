@@ -41,7 +41,7 @@ class Examples(NamedTuple):
 
 def examples_of(segments: Segments, ranked_columns: list[int]) -> Examples:
     clustering, labels = segments.clustering, segments.labels
-    rows = rows_for(clustering.centers, segments.matrix, None, None)
+    rows = rows_for(clustering, segments.matrix)
     distances = rows.own_distances(clustering.centers, labels)
 
     columns, shown = ranked_columns[:MOST_COLUMNS], shown_segments(segments)

@@ -82,7 +82,7 @@ def _column_axis(segments: Segments, at: int, chosen: Longs) -> Axis:
 def _principal_axes(
     segments: Segments, chosen: Longs, weights: Doubles
 ) -> tuple[Axis, Axis, float]:
-    rows = rows_for(segments.clustering.centers, segments.matrix, None, None)
+    rows = rows_for(segments.clustering, segments.matrix)
     plane = principal_plane(rows, chosen, weights)
     points = plane.project_rows(rows, chosen)
     x, y = (axis_of(_direction(segments, plane.axes[:, at]), points[:, at]) for at in (0, 1))
