@@ -1,0 +1,155 @@
+"""Screens tiles of rows, and measures in float64 only the pairs that may make a shortlist."""
+
+import numpy as np
+
+from kentron.assign.screen import (
+    NOT_FINITE,
+    RECHECKED,
+    Desk,
+    Screen,
+    Tolerance,
+    highest_score,
+    tolerance_for,
+)
+from kentron.assign.shortlists import Shortlists, enlist
+from kentron.assign.sweep import prepare_codes, screen_tile
+from kentron.assign.tiles import BEST, SUMMARY
+from kentron.kernels.arrays import Doubles, Floats, Ints
+from kentron.kernels.jit import helper, invoke, kernel
+from kentron.kernels.lanes import (
+    Lanes,
+    lane_bits,
+    lane_numbers,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    splat,
+    store,
+)
+from kentron.kernels.memory import skip, stack
+from kentron.kernels.processor import LANES
+from kentron.rows.exact import LARGEST, SMALLEST, is_finite, rescued_distance, squared_distance
+from kentron.rows.source import read_batch
+
+BUCKETS_PER_PLACE = 4
+
+
+@helper
+def _score(screen: Screen, desk: Desk, start: int, last: int) -> Tolerance:
+    """Score the tile of rows from `start` against all the centres."""
+    summary = stack(np.float32, SUMMARY)
+    for lane in range(2 * LANES):  # the next tile is prefetched
+        desk.active[lane] = min(start + lane, last - 1)
+    codes = prepare_codes(screen, desk, start, min(LANES, last - start), False)
+    screen_tile(screen, desk, desk.active, codes, start, 0, summary)
+    return tolerance_for(screen, desk, 0, load(summary, BEST))
+
+
+@helper
+def _cutoff(scores: Floats, k: int, m: int, lowest: Floats) -> Lanes:
+    """A score that m centres reach, and seldom many more: the m-th lowest of some buckets' best."""
+    buckets = min(BUCKETS_PER_PLACE * m, k)
+    for place in range(m):
+        store(lowest, place * LANES, splat(np.float32(np.inf)))
+    for bucket in range(buckets):
+        best = splat(np.float32(np.inf))
+        for j in range(bucket * k // buckets, (bucket + 1) * k // buckets):
+            best = minimum(load(scores, j * LANES), best)
+        for place in range(min(m, bucket + 1)):
+            held = load(lowest, place * LANES)
+            store(lowest, place * LANES, minimum(best, held))
+            best = maximum(best, held)
+    return load(lowest, (m - 1) * LANES)
+
+
+@helper
+def _pick(desk: Desk, k: int, floor: Lanes, ceiling: Lanes, everything_below: bool) -> None:
+    """List in entries[lane * k:] the centres that score above the floor, but not the ceiling."""
+    store(desk.waiting, 0, splat(np.int32(0)))
+    ignore_floor = (1 << LANES) - 1 if everything_below else 0
+    for j in range(k):
+        score = load(desk.scores, j * LANES)
+        lanes = (lane_bits(score > floor) | ignore_floor) & ~lane_bits(score > ceiling)
+        while lanes:
+            lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
+            desk.entries[lane * k + desk.waiting[lane]] = j
+            desk.waiting[lane] += 1
+
+
+@kernel
+def rank_centers(
+    screen: Screen,
+    desk: Desk,
+    lists: Shortlists,
+    rows: Doubles,
+    first: int,
+    last: int,
+    indices: Ints,
+    distances: Doubles,
+) -> None:
+    """Fill in the m nearest centres of rows first to last. A tile has a list for each lane.
+
+    The best scorers are measured first. Their m-th distance then rules out most of the others.
+    `rows` is scratch space for one tile.
+    """
+    panel, source, m = screen.panel, screen.table.source, lists.m
+    k, width, scale = panel.k, panel.width, panel.frame.scale
+    for start in range(first, last, LANES):
+        count, tolerance = min(LANES, last - start), _score(screen, desk, start, last)
+        for lane in range(0, count, source.batch):
+            place = skip(rows, lane * source.pitch)
+            read_batch(source, screen.table.plain, start + lane, start + count, place)
+        store(lists.owners, 0, lane_numbers() + start)
+        store(lists.sizes, 0, splat(np.int32(0)))
+        store(lists.reach, 0, splat(np.float32(np.inf)))
+        ceiling = cutoff = _cutoff(desk.scores, k, m, desk.lows)
+        for turn in range(2):
+            _pick(desk, k, cutoff, ceiling, turn == 0)
+            for lane in range(count):
+                row = skip(rows, lane * source.pitch)
+                for at in range(lane * k, lane * k + desk.waiting[lane]):
+                    j = desk.entries[at]
+                    squared = squared_distance(row, skip(panel.centers, j * width), width, scale)
+                    if not squared < np.inf and not is_finite(row, width):
+                        desk.counters[NOT_FINITE] = 1
+                        return
+                    enlist(lists, lane, row, j, squared)
+                if desk.waiting[lane]:
+                    invoke(lists.trim, lists, lane, row)
+                desk.counters[RECHECKED] += desk.waiting[lane]
+            ceiling = highest_score(screen, tolerance, load(lists.reach, 0))
+        for lane in range(count):
+            for place in range(m):
+                at, out = lane * lists.room + place, (start + lane) * m + place
+                indices[out] = lists.items[at]
+                distances[out] = np.sqrt(lists.squared[at]) / scale
+                if not SMALLEST < lists.squared[at] < LARGEST:
+                    center = skip(panel.centers, lists.items[at] * width)
+                    squared, rescue = rescued_distance(
+                        skip(rows, lane * source.pitch), center, width
+                    )
+                    distances[out] = np.sqrt(squared) / rescue
+
+
+@kernel
+def rank_rows(screen: Screen, desk: Desk, lists: Shortlists, first: int, last: int) -> None:
+    """Offer rows first to last to the centres, which have a list each."""
+    panel, source, row = screen.panel, screen.table.source, desk.batch
+    width = panel.width
+    for start in range(first, last, LANES):
+        tolerance = _score(screen, desk, start, last)
+        real = (1 << min(LANES, last - start)) - 1
+        for j in range(panel.k):
+            ceiling = highest_score(screen, tolerance, splat(lists.reach[j]))
+            lanes = real & ~lane_bits(load(desk.scores, j * LANES) > ceiling)
+            while lanes:
+                i, lanes = start + lowest_bit(lanes), lanes & (lanes - 1)
+                center = skip(panel.centers, j * width)
+                read_batch(source, screen.table.plain, i, i + 1, row)
+                squared = squared_distance(row, center, width, panel.frame.scale)
+                if not squared < np.inf and not is_finite(row, width):
+                    desk.counters[NOT_FINITE] = 1
+                    return
+                enlist(lists, j, center, i, squared)
+                desk.counters[RECHECKED] += 1
