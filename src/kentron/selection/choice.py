@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -48,15 +48,15 @@ class Choice:
     scores: list[Score]
     n_rows: int
     n_scored: int
-    _fits: Mapping[int, Callable[[], Clustering]]
+    _fit: Callable[[int], Clustering]
 
     def clustering(self, k: int | None = None) -> Clustering:
         """Fit all the rows of X from the solution that was scored for k, by default the best."""
         if k is None:
             k = self.best
-        if not is_whole(k, 1) or k not in self._fits:
+        if not is_whole(k, 1) or all(k != score.k for score in self.scores):
             raise ValueError(f"k={k!r} was not scored. Use kentron.fit for it.")
-        return self._fits[k]()
+        return self._fit(k)
 
     def plot(self, figure: Figure | None = None) -> Figure:
         """Draw the scores against k, on a new pyplot figure unless one is given."""

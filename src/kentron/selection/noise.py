@@ -11,28 +11,33 @@ import numpy as np
 
 from kentron.kernels.arrays import Doubles, Longs
 from kentron.options import Options
+from kentron.rows.base import Rows
+from kentron.rows.cosine import normalize
 from kentron.rows.dense import DenseRows
+from kentron.selection.axes import principal_shares
 from kentron.selection.sample import weights_of
 from kentron.selection.sweep import sweep
 
-MOST_AXES, PASSES = 64, 4
-ROWS_IN_ALL, FEWEST_DRAWS, MOST_DRAWS = 8000, 3, 10
+ROWS_IN_ALL, FEWEST_DRAWS, MOST_DRAWS = 8000, 3, 16
 STRIDE = 1.25  # the curve is smooth, so k may grow by this factor between fits
 
 
-def noise_curves(rows: DenseRows, ks: Longs, options: Options) -> Doubles:
+def noise_curves(rows: Rows, ks: Longs, options: Options) -> Doubles:
     """log(inertia at k / inertia at 1), with a row for each draw of noise. ks start at 1."""
     rng, count = options.generator(), rows.count
-    options = replace(options, effort=min(options.search_effort, 1), n_init=1)
+    options = replace(options, effort=min(options.search_effort, 1), n_init=1, metric="euclidean")
     weights = weights_of(rows) / rows.total_weight
-    shares = _principal_shares(rows, weights, rng)
+    shares = _steady(principal_shares(rows, weights, rng))
     fitted = _landmarks(ks)
     # The lesser axes attract no centres, so they lose only their degrees of freedom.
     rest = max(1 - shares.sum(), 0) * (count - fitted) / (count - 1)
     curves = []
     for _ in range(min(max(ROWS_IN_ALL // count, FEWEST_DRAWS), MOST_DRAWS)):
-        noise = DenseRows(_uniform(shares, weights, rng), rows.weights, rows.n_threads)
-        inertias = [solution.inertia for solution in sweep(noise, fitted.tolist(), options)]
+        points = _uniform(shares, weights, rng)
+        if rows.cosine and len(shares) == rows.width:
+            _bend_onto_sphere(points, rows)
+        noise = DenseRows(points, rows.weights, rows.n_threads)
+        inertias = [solution.inertia for solution in sweep(noise, fitted, options)]
         left = shares.sum() * np.array([float(inertia / inertias[0]) for inertia in inertias])
         variances = np.log(np.maximum(left + rest, 1e-300) / (count - fitted))
         curves.append(np.interp(np.log(ks), np.log(fitted), variances) + np.log(count - ks))
@@ -47,23 +52,6 @@ def _landmarks(ks: Longs) -> Longs:
     return np.array([*kept, ks[-1]])
 
 
-def _principal_shares(rows: DenseRows, weights: Doubles, rng: np.random.Generator) -> Doubles:
-    """The share of the variance along each leading principal axis, by subspace iteration."""
-    points = rows.take(slice(None))
-    points = np.ldexp(points, -np.frexp(np.abs(points).max())[1])
-    points -= points[weights.argmax()].copy()  # first, so that an offset costs no digits
-    points -= np.average(points, axis=0, weights=weights)
-    points *= np.sqrt(weights)[:, None]
-    points /= np.abs(points).max()
-    image = points
-    if rows.width > MOST_AXES:
-        image = rng.standard_normal((rows.count, MOST_AXES))
-        for _ in range(PASSES):
-            image = points @ np.linalg.qr(points.T @ image).Q
-    shares = np.linalg.svdvals(image)[: rows.count - 1] ** 2 / np.square(points).sum()
-    return _steady(shares[shares > 1e-12])
-
-
 def _uniform(shares: Doubles, weights: Doubles, rng: np.random.Generator) -> Doubles:
     """Uniform rows with exactly these variances, so that chance adds none of its own."""
     noise = rng.random((len(weights), len(shares)))
@@ -72,6 +60,16 @@ def _uniform(shares: Doubles, weights: Doubles, rng: np.random.Generator) -> Dou
     return _steady(np.linalg.qr(noise * roots).Q / roots * np.sqrt(shares))
 
 
+def _bend_onto_sphere(points: Doubles, rows: Rows) -> None:
+    """Unit rows have a dimension less than their columns, which must not pass for structure.
+
+    They vary least along their mean, and its square and their variance add up to 1.
+    """
+    squared = np.square(rows.means(np.zeros(rows.count, np.int32), 1)).sum()
+    points[:, -1] += np.sqrt(squared / max(1 - squared, 1e-12))
+    normalize(points)
+
+
 def _steady(values: Doubles) -> Doubles:
     """Round off the last digits, which LAPACK lets vary with its threads."""
-    return values.astype(np.float32).astype(np.float64)
+    return values.astype(np.float32).astype(np.float64, order="C")

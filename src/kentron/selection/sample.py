@@ -7,43 +7,37 @@ import numpy as np
 
 from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles
-from kentron.rows.dense import DenseRows
-from kentron.seed.draws import draw_by_weight
-from kentron.seed.sample import all_rows, sample_by_distance
+from kentron.rows.base import Rows
+from kentron.seed.sample import all_rows, sample_about_mean
 
 MOST_ROWS, FEWEST_ROWS, ROWS_PER_CENTER = 10_000, 2_500, 40
 MOST_VALUES = 2**21
-LANDMARKS = 8
 
 
 class Study(NamedTuple):
-    rows: DenseRows  # all of them have weight
+    rows: Rows  # all of them have weight
     population: int  # the rows with weight that they stand for
     inertia_factor: Fraction  # turns their inertia into that of the population
 
 
-def study_of(rows: DenseRows, k: int, size: int | None, rng: np.random.Generator) -> Study:
+def study_of(rows: Rows, k: int, size: int | None, rng: np.random.Generator) -> Study:
     """All the rows that have weight, or about `size` of them if there are more."""
     if size is None:
-        affordable = min(max(MOST_VALUES // rows.width, FEWEST_ROWS), MOST_ROWS)
+        affordable = min(max(MOST_VALUES // rows.values_per_row, FEWEST_ROWS), MOST_ROWS)
         size = max(affordable, ROWS_PER_CENTER * k)
     population = rows.count if rows.weights is None else int(np.count_nonzero(rows.weights))
     if population == rows.count <= size:
         return Study(rows, population, Fraction(1))
-    landmarks = rows.take(draw_by_weight(rows, LANDMARKS, rng))
-    labels = nearest_centers(rows, landmarks)  # which also checks every value
-    if population <= size:
-        sample = all_rows(rows)
-    else:
-        squared = rows.own_distances(landmarks, labels)
-        sample = sample_by_distance(rows, squared, labels, np.ones(LANDMARKS), size, rng)
-    subset = rows.subset(*sample)
+    nearest_centers(rows, rows.take([0]))  # checks every value, even in rows that are left out
+    subset = (
+        sample_about_mean(rows, size, rng) if population > size else rows.subset(*all_rows(rows))
+    )
     return Study(subset, population, _true_weight(rows) / _true_weight(subset))
 
 
-def _true_weight(rows: DenseRows) -> Fraction:
+def _true_weight(rows: Rows) -> Fraction:
     return Fraction(rows.total_weight) * Fraction(2) ** rows.weight_exponent
 
 
-def weights_of(rows: DenseRows) -> Doubles:
+def weights_of(rows: Rows) -> Doubles:
     return np.ones(rows.count) if rows.weights is None else rows.weights

@@ -5,11 +5,10 @@ from fractions import Fraction
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import pdist, squareform
 
 from kentron.kernels.arrays import Doubles, Ints
-from kentron.rows.base import to_float
-from kentron.rows.dense import DenseRows
+from kentron.rows.base import Rows, to_float
 from kentron.seed.draws import draw, evenly
 from kentron.selection.sample import weights_of
 
@@ -24,14 +23,13 @@ def calinski_harabasz(total: Fraction, within: Fraction, k: int, count: int) -> 
     return to_float((total - within) / within * (count - k) / (k - 1)) if within else math.inf
 
 
-def davies_bouldin(rows: DenseRows, means: Doubles, labels: Ints) -> float:
+def davies_bouldin(rows: Rows, means: Doubles, labels: Ints) -> float:
     if len(means) == 1:
         return math.nan
     weights = weights_of(rows)
     distances = np.sqrt(rows.own_distances(means, labels), dtype=np.float64)
     radii = np.bincount(labels, weights * distances) / np.bincount(labels, weights)
-    scaled = means * rows.scoring_frame.scale
-    apart = cdist(scaled, scaled)
+    apart = squareform(pdist(means * rows.scale))
     apart[apart == 0] = np.inf
     return float((np.add.outer(radii, radii) / apart).max(axis=1).mean())
 
@@ -39,17 +37,21 @@ def davies_bouldin(rows: DenseRows, means: Doubles, labels: Ints) -> float:
 class Silhouette:
     """Keeps the distances from some probe rows to all rows, which serve every partition."""
 
-    def __init__(self, rows: DenseRows, rng: np.random.Generator) -> None:
+    def __init__(self, rows: Rows, rng: np.random.Generator) -> None:
         self.weights = weights_of(rows)
-        size = max(min(MOST_PAIRS, MOST_TERMS // rows.width) // rows.count, FEWEST_PROBES)
+        size = max(min(MOST_PAIRS, MOST_TERMS // rows.values_per_row) // rows.count, FEWEST_PROBES)
         if rows.count <= size:
             self.probes, self.shares = np.arange(rows.count), self.weights
         else:
             drawn = draw(self.weights, evenly(size, rng))
             self.probes, times = np.unique(drawn, return_counts=True)
             self.shares = times.astype(np.float64)
-        self.distances = rows.distances(rows.take(self.probes))
-        self.distances *= rows.scoring_frame.scale
+        self.distances = np.empty((rows.count, len(self.probes)))
+        step = MOST_PAIRS // rows.width + 1  # probes that are made dense at once
+        for first in range(0, len(self.probes), step):
+            some = slice(first, first + step)
+            self.distances[:, some] = rows.reported(rows.distances(rows.take(self.probes[some])))
+        self.distances *= rows.scale
 
     def __call__(self, labels: Ints, k: int) -> float:
         if k == 1:

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kentron.kernels.arrays import Doubles, Longs
+from kentron.selection.choice import Score
 
 # A gap shows structure when it passes this many errors, plus this share of what noise loses.
-ERRORS, MARGIN = 3, 0.02
+ERRORS, MARGIN = 3.5, 0.02
 THRIFT = 0.4  # merit is divided by k to this power, so a close call goes to fewer clusters
 SHARPEST = 1000  # elbow, for a k after which nothing more is gained
 
@@ -34,21 +35,25 @@ def weigh(ks: Longs, inertias: list[Fraction], noise: Doubles) -> Evidence:
     elbow = _elbows(ks, inertias)
     # The gap alone creeps up for ever on skewed data, and the elbow alone always favours 2.
     merit = np.maximum(gap - error, 0) * np.log(np.maximum(elbow, 1)) / ks**THRIFT
-    return Evidence(gap, error, elbow, merit, gap > ERRORS * error - MARGIN * expected + 1e-9)
+    return Evidence(gap, error, elbow, merit, _beyond_noise(gap, error, expected))
 
 
-def ranking(ks: Longs, evidence: Evidence, asked: Longs) -> tuple[list[int], bool]:
-    """The asked values of k from best to worst, and whether the structure is weak."""
-    places = np.flatnonzero(np.isin(ks, asked)).tolist()
-    weak = not evidence.clear[places].any()
+def ranking(scores: list[Score], clear: bool) -> list[int]:
+    """The values of k from best to worst. Without clear structure, only the elbows tell."""
 
-    def standing(place: int) -> tuple[bool, float, float]:
-        if ks[place] == 1:
-            return weak, -math.inf, 0
-        merit = 0 if weak else evidence.merit[place]
-        return False, merit, math.log(evidence.elbow[place]) / ks[place] ** THRIFT
+    def standing(score: Score) -> tuple[float, float]:
+        if score.k == 1:
+            return -math.inf if clear else math.inf, 0
+        return score.merit if clear else 0, math.log(score.elbow) / score.k**THRIFT
 
-    return [int(ks[place]) for place in sorted(places, key=standing, reverse=True)], weak
+    return [score.k for score in sorted(scores, key=standing, reverse=True)]
+
+
+def _beyond_noise(gap: Doubles, error: Doubles, expected: Doubles) -> NDArray[np.bool_]:
+    """A gap counts if it is large, or if it is positive and has just leapt."""
+    margin = -MARGIN * expected + 1e-9
+    leap = np.diff(gap, prepend=0)
+    return (gap > error + margin) & (np.maximum(gap, leap) > ERRORS * error + margin)
 
 
 def _log(value: Fraction) -> float:

@@ -18,7 +18,7 @@ LINE, BEST = COLORS[0], COLORS[5]
 PANELS = {
     "inertia": "Inertia: look for an elbow",
     "gap": "Gap: above 0 beats noise",
-    "merit": "Merit, from gap and elbow: highest wins",
+    "merit": "Merit (gap and elbow): highest wins",
     "silhouette": "Silhouette: higher is better",
     "calinski_harabasz": "Calinski-Harabasz: higher is better",
     "davies_bouldin": "Davies-Bouldin: lower is better",
