@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import kentron
@@ -210,3 +211,11 @@ def test_a_small_file_cannot_take_much_memory(path, write):
         assert tracemalloc.get_traced_memory()[1] < 2**20
     finally:
         tracemalloc.stop()
+
+
+def test_a_saved_cosine_fit_predicts_by_direction_and_by_name(path):
+    frame = pd.DataFrame(ROWS, columns=["a", "b", "c"])
+    saved = kentron.fit(frame, 4, metric="cosine")
+    saved.save(path)
+    predicted = kentron.load(path).predict(frame[["c", "a", "b"]] * 8)
+    np.testing.assert_array_equal(predicted, saved.labels)

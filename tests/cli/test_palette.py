@@ -181,7 +181,7 @@ def test_an_animation_gets_a_warning(command):
         ("in.png --seed -1", "--seed"),
         ("in.png --threads 0", "--threads"),
         ("in.png -o in.png", "would overwrite the input"),
-        ("in.png -o out.jpg", "cannot write this type"),
+        ("in.png -o out.jpg", "End the name in .png"),
         ("in.png -o absent/out.png", "its folder does not exist"),
         ("absent.png -o in.png", "absent.png: cannot read it"),
         ("in.csv -o out.png", "in.csv: not a picture"),

@@ -228,3 +228,16 @@ def test_the_notebook_form_styles_only_itself_and_needs_no_file(shops):
     rules = re.sub(r"/\*.*?\*/|@media print {", "", fragment.one("style").text)
     selectors = ",".join(re.findall(r"([^{}]+){", rules)).split(",")
     assert all(selector.strip().startswith(".kentron") for selector in selectors)
+
+
+def test_a_small_difference_is_called_slight(report):
+    page = report({"mass": [10.0, 10.5, 11.0, 11.5, 17.0, 17.5, 18.0, 25.0]}, 3)
+    assert [h3.text for h3 in page.all("h3")] == ["Low mass", "Slightly high mass", "High mass"]
+
+
+def test_under_cosine_an_unusual_row_has_an_odd_direction_not_a_great_length(report):
+    rows = np.random.default_rng(0).normal([10, 10, 10], 0.1, (50, 3))
+    rows[4] *= 1000
+    rows[7, 2] = 20
+    _, row, oddity = report(rows, 1, metric="cosine").one("unusual").table()[1]
+    assert (row, oddity.split(",")[0]) == ("8", "column 2 20")

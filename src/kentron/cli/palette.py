@@ -1,6 +1,7 @@
 """`kentron palette`. What is slow to import waits for the run, so that --help is quick."""
 
 import math
+from collections.abc import Sequence
 from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,13 +13,22 @@ from kentron.tables.errors import InputError
 from kentron.views.text import counted
 
 with needs_extra("cli", "The command"):
-    from cyclopts import Parameter, validators
+    from cyclopts import Parameter, Token, validators
 
 if TYPE_CHECKING:
     from kentron.images.quantize import Palette
 
 MAX_COLORS = 256  # in a PNG's palette
-WHOLE = Parameter(converter=lambda _, tokens: int(tokens[0].value))  # Cyclopts would round 2.5
+
+
+def _whole(_: object, tokens: Sequence[Token]) -> int:
+    """Cyclopts would round 2.5."""
+    if not tokens[0].value.isdecimal():
+        raise ValueError(f"{tokens[0].value!r} is not a whole number.")
+    return int(tokens[0].value)
+
+
+WHOLE = Parameter(converter=_whole)
 
 
 def palette(
@@ -28,7 +38,7 @@ def palette(
     k: Annotated[int, WHOLE, Parameter(name=["--colors", "-k"])] = 16,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     json: Annotated[bool, Parameter(negative="", show_default=False)] = False,
-    seed: Annotated[int, WHOLE, Parameter(validator=validators.Number(gte=0))] = 0,
+    seed: Annotated[int, WHOLE] = 0,
     threads: Annotated[int | None, WHOLE, Parameter(validator=validators.Number(gte=1))] = None,
 ) -> None:
     """Reduce a picture to a few colours, and list them.
@@ -46,8 +56,6 @@ def palette(
     from kentron.images.files import read_picture, write_png
     from kentron.images.quantize import quantize
 
-    with reading(image):
-        image.stat()
     if output:
         check_output(output, "-o", [".png"], image)
     with reading(image):

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kentron.tables.traits import Trait
 
 MOST_SEGMENTS = 20
+SLIGHT = 0.5  # standard deviations
 LONGEST_NAME = 60  # characters
 # The plots' colours but their faint yellow, and then more, since a page has no markers.
 PAGE_COLORS = (*COLORS[:-1], "#332288", "#882255", "#999933", "#6B7280", "#8C510A")
@@ -50,12 +51,12 @@ def cards_of(segments: Segments) -> list[Card]:
     for number in shown_segments(segments):
         size, traits = int(segments.sizes[number]), segments.traits[number]
         share = size / segments.table.n_rows
-        cards.append(Card(number, size, share, _headlines(segments, traits), traits))
+        headlines = [_headline(segments, trait) for trait in traits[:2]]
+        cards.append(Card(number, size, share, headlines, traits))
     return cards
 
 
-def _headlines(segments: Segments, traits: list[Trait]) -> list[str]:
-    return [
-        f"{'High' if trait.contrast > 0 else 'Low'} {name_of(segments, trait.column)}"
-        for trait in traits[:2]
-    ]
+def _headline(segments: Segments, trait: Trait) -> str:
+    degree = "slightly " if abs(trait.contrast) < SLIGHT else ""
+    level = degree + ("high" if trait.contrast > 0 else "low")
+    return f"{level.capitalize()} {name_of(segments, trait.column)}"
