@@ -15,17 +15,29 @@ if TYPE_CHECKING:
     from kentron.model_file import load
     from kentron.selection.choice import Choice
     from kentron.selection.choosing import choose_k
+    from kentron.streaming import MiniBatchKMeans
     from kentron.tables.segmenting import segment
     from kentron.tables.segments import Segments
 
 __version__ = "0.1.0"
-__all__ = ["Choice", "Clustering", "KMeans", "Segments", "choose_k", "fit", "load", "segment"]
+__all__ = [
+    "Choice",
+    "Clustering",
+    "KMeans",
+    "MiniBatchKMeans",
+    "Segments",
+    "choose_k",
+    "fit",
+    "load",
+    "segment",
+]
 
 # Each name is imported on first use, since Numba and scikit-learn are slow to load.
 _HOMES = {
     "Choice": "selection.choice",
     "Clustering": "clustering",
     "KMeans": "estimators",
+    "MiniBatchKMeans": "streaming",
     "Segments": "tables.segments",
     "choose_k": "selection.choosing",
     "fit": "fitting",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kentron.assign.nearest import nearest_centers
+from kentron.assign.ranking import nearest_several, representatives
 from kentron.kernels.arrays import Doubles, Ints, Longs
 from kentron.options import Metric
 from kentron.rows.base import Rows
@@ -62,6 +63,16 @@ class Clustering:
         """The distance from each row to each centre: Euclidean, or 1 - cos."""
         rows = rows_for(self, X)
         return rows.reported(rows.distances(self.centers))
+
+    def nearest(self, X: ArrayLike, m: int) -> tuple[Ints, Doubles]:
+        """The indices and distances of each row's m nearest centres, the nearest first."""
+        rows = rows_for(self, X)
+        indices, distances = nearest_several(rows, self.centers, m)
+        return indices, rows.reported(distances)
+
+    def representatives(self, X: ArrayLike, m: int) -> Ints:
+        """For each centre, the positions in X of its m nearest rows, the nearest first."""
+        return representatives(rows_for(self, X), self.centers, m)
 
     def memberships(self) -> csr_array:
         """The one-hot matrix, with a 1 in row i at column labels[i]."""

@@ -36,32 +36,41 @@ def fit(
     """
     checked = Options.checked(options)
     rows = open_rows(X, sample_weight, checked.n_threads, checked.metric)
+    start = checked_start(rows, n_clusters, checked)
+    return fit_rows(rows, int(n_clusters), start, checked)
+
+
+def checked_start(
+    rows: Rows, n_clusters: int, options: Options, streaming: bool = False
+) -> Doubles | None:
+    """Check that the clusters suit the rows, and return the centres that `init` gives, if any."""
     if not is_whole(n_clusters, 1):
         raise ValueError(f"n_clusters must be a whole number from 1, not {n_clusters!r}.")
-    if n_clusters > rows.count:
-        raise ValueError(f"n_clusters is {n_clusters}, but X has only {rows.count} sample(s).")
-    k = int(n_clusters)
-    if checked.train_size is not None and checked.train_size < k:
-        raise ValueError(f"train_size is {checked.train_size}, too few rows for {k} clusters.")
-    start = None if isinstance(checked.init, str) else _given_start(checked.init, k, rows)
-    with _progress(checked) as bar:
-        run, labels, inertia = Stages(k, start, checked, bar).solve(rows)
-    if run.distinct_rows:
-        message = f"X has only {run.distinct_rows} distinct rows, too few for {k} clusters."
-        warnings.warn(message, stacklevel=2)
-    figures = to_float(inertia), run.n_iter, run.converged
-    return Clustering(
-        run.centers, labels, *figures, checked.metric, rows.columns, checked.n_threads
-    )
-
-
-def _given_start(init: Any, k: int, rows: Rows) -> Doubles:
-    centers, width = open_centers(init, "init", rows.cosine, rows.columns), rows.width
+    k, width, given = int(n_clusters), rows.width, not isinstance(options.init, str)
+    if k > rows.count and not (streaming and given):
+        raise ValueError(f"n_clusters is {k}, but X has only {rows.count} sample(s).")
+    if options.train_size is not None and options.train_size < k:
+        raise ValueError(f"train_size is {options.train_size}, too few rows for {k} clusters.")
+    if not given:
+        return None
+    centers = open_centers(options.init, "init", rows.cosine, rows.columns)
     if centers.shape != (k, width):
         raise ValueError(
             f"init has shape {centers.shape}, but {k} clusters of {width} columns need {k, width}."
         )
     return centers
+
+
+def fit_rows(rows: Rows, k: int, start: Doubles | None, options: Options) -> Clustering:
+    with _progress(options) as bar:
+        run, labels, inertia = Stages(k, start, options, bar).solve(rows)
+    if run.distinct_rows:
+        message = f"X has only {run.distinct_rows} distinct rows, too few for {k} clusters."
+        warnings.warn(message, stacklevel=3)
+    figures = to_float(inertia), run.n_iter, run.converged
+    return Clustering(
+        run.centers, labels, *figures, options.metric, rows.columns, options.n_threads
+    )
 
 
 def _progress(options: Options) -> contextlib.AbstractContextManager[ProgressBar | None]:

@@ -51,6 +51,7 @@ def sample_about_mean(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
 def random_subset(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
     """A copy of about `size` rows, each as likely as its weight says."""
     if rows.weights is None:
-        drawn = np.sort(rng.choice(rows.count, size, replace=False, shuffle=False))
-        return rows.subset(drawn, None)
+        return rows.subset(
+            np.sort(rng.choice(rows.count, size, replace=False, shuffle=False)), None
+        )
     return rows.subset(*np.unique(draw(rows.weights, evenly(size, rng)), return_counts=True))

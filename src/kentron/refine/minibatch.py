@@ -1,0 +1,99 @@
+"""Mini-batch k-means: each centre is the running mean of the rows that it has won."""
+
+import numpy as np
+
+from kentron.assign.nearest import nearest_centers
+from kentron.kernels.arrays import Doubles, Ints
+from kentron.rows.base import Rows
+from kentron.rows.cosine import directions
+from kentron.rows.dense import DenseRows
+from kentron.seed.draws import draw
+
+# Above 1, later rows count for more than earlier ones, which met worse centres.
+RECENCY = 2.0
+# A centre is idle once this many rows for each cluster have passed it by.
+IDLE_ROWS = 8
+MOST_REVIVED = 64  # in one step
+
+
+class Stream:
+    def __init__(self, centers: Doubles, rng: np.random.Generator) -> None:
+        self.centers, self.rng = centers, rng
+        self.k = len(centers)
+        self.weights = np.zeros(self.k)  # won so far, in units of 2**weight_exponent
+        self.weight_exponent = -2000
+        self.idle = np.zeros(self.k, np.int64)
+
+    def step(self, rows: Rows) -> None:
+        self._rescale_for(rows)
+        labels = nearest_centers(rows, self.centers)
+        totals = rows.totals(labels, self.k)
+        self.idle = np.where(totals.weights > 0, 0, self.idle + rows.count)
+        if self.idle.max() >= IDLE_ROWS * self.k and self._revive(rows, labels):
+            totals = rows.totals(nearest_centers(rows, self.centers), self.k)
+        won = np.flatnonzero(totals.weights > 0)
+        before = self.weights[won]
+        self.weights[won] += totals.weights[won] * self.unit
+        kept = np.ones(self.k)
+        kept[won] = (before / self.weights[won]) ** RECENCY
+        self.centers = self._blend(rows, totals.means(self.centers), self.centers, kept[:, None])
+
+    def credit(self, rows: Rows, shares: Doubles) -> None:
+        """Let the centres stand for all these rows and no others, in proportion to `shares`."""
+        self.weights = shares / shares.sum() * rows.total_weight
+        self.weight_exponent = rows.weight_exponent
+        self.idle[:] = 0
+
+    def _rescale_for(self, rows: Rows) -> None:
+        """Each batch scales its own weights, and `unit` converts them."""
+        exponent = max(self.weight_exponent, rows.weight_exponent)
+        self.weights = np.ldexp(self.weights, self.weight_exponent - exponent)
+        self.weight_exponent = exponent
+        self.unit = 2.0 ** max(rows.weight_exponent - exponent, -40)
+
+    @staticmethod
+    def _blend(rows: Rows, new: Doubles, old: Doubles, kept: Doubles) -> Doubles:
+        new *= 1 - kept
+        new += old * kept
+        return directions(new, old) if rows.cosine else new
+
+    def _revive(self, rows: Rows, labels: Ints) -> bool:
+        """Merge idle centres into their neighbours, and put them where they save more than that
+        costs. A centre that has won nothing costs nothing; one that holds a rare group stays."""
+        idle = np.flatnonzero(self.idle >= IDLE_ROWS * self.k)
+        idle = idle[np.argsort(self.weights[idle], kind="stable")[:MOST_REVIVED]]
+        self.idle[idle] = 0
+        centers = self.centers.copy()
+        weights = self.unit * (np.ones(rows.count) if rows.weights is None else rows.weights)
+        closest = rows.own_distances(centers, labels).astype(np.float64)
+        revived = False
+        for j in idle.tolist():
+            if not (masses := weights * closest).any():
+                break
+            candidate = rows.take(draw(masses, self.rng.random(1)))
+            with np.errstate(over="ignore"):
+                nearer = np.minimum(closest, (rows.distances(candidate)[:, 0] * rows.scale) ** 2)
+            neighbour, cost = self._cheapest_merge(centers, j, rows.scale)
+            if cost < masses.sum() - (weights * nearer).sum():
+                self._merge(rows, centers, j, neighbour)
+                centers[j], closest, revived = candidate[0], nearer, True
+        self.centers = centers
+        return revived
+
+    def _cheapest_merge(self, centers: Doubles, j: int, scale: float) -> tuple[int, float]:
+        """The cluster that would take in cluster j, and what the sum of squares would gain."""
+        if self.weights[j] == 0:
+            return j, 0.0
+        with np.errstate(over="ignore"):
+            squared = (DenseRows(centers).distances(centers[j : j + 1])[:, 0] * scale) ** 2
+            shares = np.maximum(self.weights / (self.weights + self.weights[j]), 1e-300)
+            costs = np.where(self.weights > 0, squared * shares * self.weights[j], np.inf)
+        costs[j] = np.inf
+        return int(costs.argmin()), costs.min()
+
+    def _merge(self, rows: Rows, centers: Doubles, j: int, into: int) -> None:
+        if j != into:
+            self.weights[into] += self.weights[j]
+            share = self.weights[[j], None] / self.weights[into]
+            centers[into] = self._blend(rows, centers[[into]], centers[[j]], share)[0]
+            self.weights[j] = 0

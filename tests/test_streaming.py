@@ -1,0 +1,118 @@
+import pickle
+
+import inputs
+import numpy as np
+import pandas as pd
+import pytest
+import reference
+from checks import assert_exact, same_groups
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from kentron import KMeans, MiniBatchKMeans
+
+PLACES = 30 * np.eye(6)
+X, GROUPS = inputs.blobs(PLACES, 5000, 1.0)
+SHUFFLED = "It shuffles the weighted rows, so the same seed draws other starting centres."
+
+
+def streamed(model, rows, size=500):
+    for first in range(0, rows.shape[0], size):
+        model.partial_fit(rows[first : first + size])
+    return model
+
+
+@pytest.mark.filterwarnings("ignore:.*distinct rows")
+@parametrize_with_checks(
+    [MiniBatchKMeans()],
+    expected_failed_checks=lambda _: {
+        f"check_sample_weight_equivalence_on_{kind}_data": SHUFFLED for kind in ("dense", "sparse")
+    },
+)
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("stored", [np.asarray, csr_array], ids=["dense", "sparse"])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_fit_and_partial_fit_come_close_to_the_full_fit(stored, metric):
+    best = KMeans(6, metric=metric).fit(X).inertia_
+    drawn = MiniBatchKMeans(6, metric=metric).fit(stored(X))
+    fed = streamed(MiniBatchKMeans(6, metric=metric), stored(X))
+    assert_exact(drawn.clustering_, X)
+    assert_exact(fed.clustering_, X[-500:])
+    assert best <= drawn.inertia_ < 1.001 * best
+    assert best <= -fed.score(X) < 1.001 * best
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1.0, 1e200])
+def test_dead_centers_are_revived(scale):
+    start = np.vstack([PLACES[:2], np.full((4, 6), 1000)]) * scale
+    model = streamed(MiniBatchKMeans(6, init=start), X * scale)
+    assert same_groups(model.predict(X * scale), GROUPS)
+
+
+def test_a_stream_sorted_by_group_keeps_every_group():
+    model = streamed(MiniBatchKMeans(6), X[np.argsort(GROUPS)])
+    assert same_groups(model.predict(X), GROUPS)
+
+
+def test_a_rare_far_group_keeps_its_center():
+    far = np.full((3, 6), 500.0)
+    model = streamed(MiniBatchKMeans(7).partial_fit(np.vstack([far, X[:500]])), X)
+    assert_array_equal(model.cluster_centers_[model.predict(far)], far)
+
+
+def test_weights_count_across_batches_of_any_scale():
+    model = MiniBatchKMeans(1).partial_fit([[0.0]], sample_weight=[1e9])
+    assert model.partial_fit([[1.0]]).cluster_centers_[0, 0] < 1e-8
+    assert model.partial_fit([[5.0]], sample_weight=[1e30]).cluster_centers_[0, 0] == pytest.approx(
+        5
+    )
+
+
+def test_fit_draws_rows_by_their_weight():
+    weights = (X[:, 0] > 30.5) | (GROUPS == 1)
+    model = MiniBatchKMeans(2).fit(X, sample_weight=weights)
+    assert_allclose(
+        model.cluster_centers_, reference.means(X, model.labels_, 2, weights), atol=0.03
+    )
+
+
+def test_partial_fit_carries_on_from_fit():
+    model = MiniBatchKMeans(6).fit(X[:6000])
+    before = model.cluster_centers_.copy()
+    assert 0 < np.abs(model.partial_fit(X[-1:]).cluster_centers_ - before).max() < 0.01
+
+
+def test_a_pickled_stream_carries_on_to_the_same_bits():
+    model = streamed(MiniBatchKMeans(9, n_threads=1), X[:2000])
+    copy = pickle.loads(pickle.dumps(model)).set_params(n_threads=2)
+    assert_array_equal(streamed(copy, X).cluster_centers_, streamed(model, X).cluster_centers_)
+
+
+def test_a_bad_batch_changes_nothing():
+    model = MiniBatchKMeans(6).partial_fit(X[:500])
+    before = model.cluster_centers_.copy()
+    with pytest.raises(ValueError, match="NaN at row 0"):
+        model.partial_fit([[np.nan] * 6])
+    assert_array_equal(model.cluster_centers_, before)
+
+
+def test_given_centers_need_no_row_for_each():
+    assert MiniBatchKMeans(6, init=PLACES).partial_fit(X[:1]).labels_.tolist() == [GROUPS[0]]
+    with pytest.raises(ValueError, match="n_clusters is 6, but X has only 1"):
+        MiniBatchKMeans(6).partial_fit(X[:1])
+
+
+def test_later_frames_are_matched_by_name():
+    frame = pd.DataFrame(X[:500], columns=list("abcdef"))
+    model = MiniBatchKMeans(6).partial_fit(frame)
+    before = model.cluster_centers_.copy()
+    assert_allclose(model.partial_fit(frame[list("fedcba")]).cluster_centers_, before, atol=1e-12)
+
+
+def test_a_wrong_batch_size_is_named():
+    with pytest.raises(ValueError, match="batch_size must be"):
+        MiniBatchKMeans(batch_size=0).fit(X)
