@@ -1,0 +1,1 @@
+"""Assigns rows at the least cost that keeps every cluster within limits on its size."""
