@@ -27,6 +27,8 @@ OPTIMAL = 1e-4
 BLOB_SETS = ["s1", "s2", "s3", "s4", "a1", "a2", "a3", "unbalance", "d31"]
 REAL_SETS = [("quality", "pendigits"), ("quality", "letter"), ("speed", "sift10k")]
 KS = range(2, 61)
+# Silhouettes take quadratic time, so scikit-learn's loop gets only some of the smaller sets.
+LOOPED_SETS = ["s1", "s4", "a1", "d31", "ruspini"]
 NOISES = [(200, 2), (200, 10), (5000, 2), (5000, 10), (5000, 50)]
 
 # A method is a library and its options.
@@ -237,18 +239,19 @@ def column():
 
 
 def choosing():
-    names = [*BLOB_SETS, "ruspini"]
-    truths = [*(len(true_centers(name)) for name in BLOB_SETS), 4]
-    ours, theirs = (apart(choices, library, names) for library in ("kentron", "scikit-learn"))
-    rows = [
-        [name, truth, our[1], their[1], *speed_cells(our[0], their[0])]
-        for name, truth, our, their in zip(names, truths, ours, theirs, strict=True)
-    ]
-    right = [f"{sum(row[1] == row[place] for row in rows)} right" for place in (2, 3)]
-    seconds = [sum(result[0] for result in results) for results in (ours, theirs)]
-    rows.append(["all", "", *right, *speed_cells(*seconds)])
-    headings = ["data", "true k", "choose_k", "scikit-learn's silhouette", "kentron, s"]
-    table(f"Choosing k from {KS[0]} to {KS[-1]}", [*headings, "scikit-learn, s", "speed-up"], rows)
+    truths = {name: len(true_centers(name)) for name in BLOB_SETS} | {"ruspini": 4}
+    ours = dict(zip(truths, apart(choices, "kentron", list(truths)), strict=True))
+    theirs = dict(zip(LOOPED_SETS, apart(choices, "scikit-learn", LOOPED_SETS), strict=True))
+    rows = []
+    for name, (seconds, best) in ours.items():
+        cells = [f"{seconds:.3f}", "", "", ""]
+        if name in theirs:
+            cells = [*speed_cells(seconds, theirs[name][0]), theirs[name][1]]
+        rows.append([name, truths[name], best, *cells])
+    totals = [sum(results[name][0] for name in theirs) for results in (ours, theirs)]
+    rows.append([f"the {len(theirs)} compared", "", "", *speed_cells(*totals), ""])
+    headings = ["data", "true k", "choose_k", "kentron, s", "scikit-learn, s", "speed-up"]
+    table(f"Choosing k from {KS[0]} to {KS[-1]}", [*headings, "best silhouette"], rows)
 
 
 def noise():
