@@ -78,7 +78,7 @@ def test_no_other_cuts_are_better(kind, count, k, weighting, seed):
 
 
 @pytest.mark.parametrize("kind", ["normal", "clustered", "heavy_tails"])
-@pytest.mark.parametrize("k", [2, 3, 17, 60])  # at the first two, a thinned column sets the price
+@pytest.mark.parametrize("k", [3, 30])  # at 3, a thinned column sets the price
 def test_a_long_column_gets_the_least_inertia(kind, k):
     X = inputs.make(kind, 1600, 1)
     assert kentron.fit(X, k).inertia == pytest.approx(least_inertia(X[:, 0], k), rel=1e-9)

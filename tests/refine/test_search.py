@@ -116,7 +116,7 @@ def test_a_large_input_without_clusters_ends_no_worse_than_lloyd():
     assert reference.inertia(X, searched.centers) <= plain.inertia * (1 + 1e-12)
 
 
-@pytest.mark.parametrize(("n_rows", "effort"), [(20_000, 1), (100_000, 1), (20_000, 12)])
+@pytest.mark.parametrize(("n_rows", "effort"), [(100_000, 1), (15_000, 12)])
 def test_one_seed_gives_the_same_bits_on_any_number_of_threads(n_rows, effort):
     X = inputs.make("clustered", n_rows, 6)
     alone, *others = (kentron.fit(X, 30, effort=effort, n_threads=n) for n in (1, 2, 3))

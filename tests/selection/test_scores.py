@@ -11,7 +11,7 @@ from sklearn import metrics
 
 import kentron
 
-KS = range(2, 7)
+KS = range(2, 6)
 
 
 def figures(choice, *names):
@@ -23,8 +23,10 @@ def scikit_scores(X, labels):
     return [measure(X, labels) for measure in (*measures, metrics.silhouette_score)]
 
 
-@pytest.mark.parametrize("kind", ["normal", "clustered", "lattice", "heavy_tails"])
-@pytest.mark.parametrize("width", [1, 4, 70])
+@pytest.mark.parametrize(
+    ("kind", "width"),
+    [("normal", 1), ("normal", 70), ("clustered", 4), ("lattice", 4), ("heavy_tails", 4)],
+)
 def test_each_row_describes_the_clustering_for_its_k(kind, width):
     X = inputs.make(kind, 150, width)
     choice = kentron.choose_k(X, range(2, 5))

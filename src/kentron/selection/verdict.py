@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from kentron.kernels.arrays import Doubles, Longs
 from kentron.selection.choice import Score
 
-# A gap shows structure when it passes this many errors, plus this share of what noise loses.
-ERRORS, MARGIN = 3.5, 0.02
+ERRORS = 3.5  # by which a gap must pass the margin, to show structure
+# The margin covers a search that does better on the rows than on the noise. It is at least and at
+# most these shares of what noise loses, and between them this much.
+LEAST_SHARE, MOST_SHARE, MARGIN = 0.02, 0.3, 0.035
 THRIFT = 0.4  # merit is divided by k to this power, so a close call goes to fewer clusters
 SHARPEST = 1000  # elbow, for a k after which nothing more is gained
 
@@ -51,7 +53,8 @@ def ranking(scores: list[Score], clear: bool) -> list[int]:
 
 def _beyond_noise(gap: Doubles, error: Doubles, expected: Doubles) -> NDArray[np.bool_]:
     """A gap counts if it is large, or if it is positive and has just leapt."""
-    margin = -MARGIN * expected + 1e-9
+    lost = np.abs(expected) + 1e-9
+    margin = np.clip(MARGIN, LEAST_SHARE * lost, MOST_SHARE * lost)
     leap = np.diff(gap, prepend=0)
     return (gap > error + margin) & (np.maximum(gap, leap) > ERRORS * error + margin)
 
