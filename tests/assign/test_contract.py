@@ -22,7 +22,7 @@ PLANS = [
     for arithmetic in ARITHMETICS
     for group_size in (K, 8)
     for keeps_codes in {False, arithmetic == BYTES}
-]
+] + [Plan(arithmetic, K, 128, True, False, 192, 9) for arithmetic in ARITHMETICS[:3]]
 
 
 def journey(X, metric):

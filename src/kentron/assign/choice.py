@@ -7,18 +7,32 @@ from typing import NamedTuple
 
 from kentron.assign.codes import MAX_WIDTH, ROUNDED, VERBATIM
 from kentron.assign.labeller import Plan, encoding
-from kentron.assign.screen import BYTES, DIFFERENCES, FACTS, PRODUCTS, SHORTS, TOGETHER
+from kentron.assign.screen import (
+    BYTES,
+    DIFFERENCES,
+    FACTS,
+    FACTS_IN_USE,
+    PRODUCTS,
+    SHORTS,
+    TOGETHER,
+)
+from kentron.assign.tiles import depth_of
 from kentron.kernels.arrays import round_up
-from kentron.kernels.processor import HAS_INTEGER_PRODUCTS, HAS_VNNI, WIDTH
+from kentron.kernels.processor import HAS_INTEGER_PRODUCTS, HAS_VNNI, LANES, WIDTH
 from kentron.rows.base import Rows
 from kentron.rows.dense import DenseRows
 
 CHUNK = 4096
 CHUNK_BYTES = 2**20  # of codes that are not kept
 FIXED_BYTES = 16  # for each row: its label, the label it was counted under, and two bounds
+SCAN_BYTES = 12  # with a single bound
+TILE_CYCLES = 2  # for a row's bounds and label
+SHELVED_LOAD = 0.5  # of the usual, over a run
+SHELF_GAIN = 0.15
+BYTES_PER_CYCLE = 6  # that a core streams from memory
 SMALLEST_GROUP = 24
 EARLY_DISCOUNT = 0.6  # a start's ties and rough centres need more rechecks than later steps
-SMALL = 200_000  # cycles of a scan, below which choosing costs more than it saves
+SMALL = 50_000  # cycles of a scan, below which choosing costs more than it saves
 
 
 def memory_budget(rows: Rows) -> float:
@@ -78,7 +92,10 @@ def _useful_groups(k: int, costs: Costs) -> int:
 def _best_arithmetic(rows: DenseRows, k: int, iterating: bool, below: int) -> int:
     def cycles(arithmetic: int) -> float:
         costs = _costs(rows, k, arithmetic, iterating)
-        scan = costs.load + round_up(k, TOGETHER) * costs.pair * share
+        load = costs.load * (
+            SHELVED_LOAD if iterating and arithmetic != BYTES and share == 1 else 1
+        )
+        scan = load + round_up(k, TOGETHER) * costs.pair * share
         return scan + costs.prepare + costs.usual_rechecks * costs.recheck
 
     share = 0.4 if iterating and k >= 8 * SMALLEST_GROUP else 1  # that group bounds leave
@@ -98,13 +115,36 @@ def _plan(rows: DenseRows, k: int, arithmetic: int, iterating: bool, grouped: bo
     if arithmetic == BYTES and not keeps_codes:
         room = CHUNK_BYTES * (2 if group_size < k else 0.25)
         chunk = min(chunk, round_up(int(room / _code_bytes(rows)) + 1, 256))
-    return Plan(arithmetic, group_size, chunk, iterating, keeps_codes)
+    plan = Plan(arithmetic, group_size, chunk, iterating, keeps_codes)
+    return (
+        _with_shelf(rows, k, plan)
+        if iterating and group_size >= k and arithmetic != BYTES
+        else plan
+    )
+
+
+def _with_shelf(rows: DenseRows, k: int, plan: Plan) -> Plan:
+    """Keep as many tiles as memory allows, if loading is a fair share of the work."""
+    costs = _costs(rows, k, plan.arithmetic, True)
+    scoring = TILE_CYCLES + round_up(k, TOGETHER) * costs.pair
+    if costs.load < SHELF_GAIN * scoring:
+        return plan
+    row_bytes = 4 * (depth_of(plan.arithmetic, rows.width) + FACTS_IN_USE[plan.arithmetic])
+    room = (memory_budget(rows) - SCAN_BYTES * rows.count) / row_bytes
+    scoring = max(scoring, row_bytes / BYTES_PER_CYCLE)
+    worth_whole = LANES * scoring / (scoring + costs.load)
+    return plan._replace(
+        shelved_rows=int(min(max(room, 0), rows.count)) // LANES * LANES,
+        worth_whole=int(worth_whole) + 1,
+    )
 
 
 def first_plan(rows: DenseRows, k: int, iterating: bool) -> Plan:
-    if rows.count * cycles_per_row(rows.width, k) < SMALL or rows.width <= 2:
+    if rows.count * cycles_per_row(rows.width, k) < SMALL:
         return Plan(DIFFERENCES, k, CHUNK, iterating, False)
-    arithmetic = _best_arithmetic(rows, k, iterating, below=BYTES + 1)
+    arithmetic = _best_arithmetic(
+        rows, k, iterating, below=BYTES + 1 if rows.width > 2 else PRODUCTS
+    )
     return _plan(rows, k, arithmetic, iterating, grouped=False)
 
 

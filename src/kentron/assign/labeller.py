@@ -13,6 +13,7 @@ from kentron.assign.scan import scan
 from kentron.assign.screen import (
     BYTES,
     FACTS,
+    FACTS_IN_USE,
     NOT_FINITE,
     RECHECKED,
     SCORED,
@@ -38,6 +39,8 @@ class Plan(NamedTuple):
     chunk: int
     keeps_bounds: bool
     keeps_codes: bool
+    shelved_rows: int = 0  # in whole tiles, and only with a single group and no 8-bit codes
+    worth_whole: int = LANES
 
 
 def encoding(rows: DenseRows) -> tuple[int, Frame]:
@@ -69,7 +72,7 @@ class Labeller:
             order = coherent_order(centers, frame, plan.group_size)
         known = centers.copy() if plan.keeps_bounds else centers
         panel = new_panel(known, frame, source.slack, arithmetic, order, min(plan.group_size, k))
-        record = panel.depth + FACTS
+        record, words = panel.depth + FACTS, panel.depth + FACTS_IN_USE[arithmetic]
         if codes is None or not plan.keeps_codes:
             codes = np.empty(stride * record + WIDTH, np.float32) if plan.keeps_codes else NO_FLOATS
         row_bytes = (
@@ -95,6 +98,12 @@ class Labeller:
             np.zeros(stride * panel.groups, np.float32) if plan.keeps_bounds else NO_FLOATS,
             stride,
             min(row_bytes, PREFETCH_LIMIT),
+            plan.shelved_rows,
+            aligned(plan.shelved_rows * words, np.float32, np.empty)
+            if plan.shelved_rows
+            else NO_FLOATS,
+            words,
+            plan.worth_whole,
         )
         self.sweep = scan if panel.groups == 1 else scan_groups
         self.desks = [self._new_desk() for _ in range(workers)]

@@ -1,6 +1,7 @@
 """Scores rows against all the centres, skipping those whose margin shows that they stay put.
 
 A row's margin is a lower bound on how much farther its second centre is than its own (Hamerly).
+Where margins spare few rows, loading them is much of the cost, so tiles are kept ready on a shelf.
 """
 
 import numpy as np
@@ -19,10 +20,60 @@ from kentron.assign.screen import (
 )
 from kentron.assign.sweep import are_consecutive, look_up, pad_list, prepare_codes, screen_tile
 from kentron.assign.tiles import BEST, POSITION, SECOND, SUMMARY
-from kentron.kernels.jit import invoke, kernel
-from kentron.kernels.lanes import fma, lane_bits, lane_numbers, load, store, where
+from kentron.kernels.arrays import Floats
+from kentron.kernels.jit import helper, invoke, kernel
+from kentron.kernels.lanes import count_bits, fma, lane_bits, lane_numbers, load, store, where
 from kentron.kernels.memory import append_lanes, skip, stack
 from kentron.kernels.processor import LANES
+
+
+@helper
+def _list_stale(
+    screen: Screen, desk: Desk, start: int, stop: int, margins: Floats, fresh: bool
+) -> tuple[int, int]:
+    """Shrink a chunk's margins by the centres' moves, and list the rows that may now change.
+
+    Returns their number, and how many of them, first in the list, fill tiles on the shelf.
+    """
+    panel, fastest, most, next_most = screen.panel, 0, 0.0, 0.0
+    for j in range(0 if fresh else panel.k):
+        next_most = max(next_most, min(panel.shift[j], most))
+        if panel.shift[j] > most:
+            fastest, most = j, np.float64(panel.shift[j])
+    whole = scattered = 0
+    for i in range(start, stop, LANES):
+        stale = lane_numbers() < stop - i
+        if not fresh:
+            own = look_up(panel.shift, panel.k, skip(screen.labels, i))
+            loss = where(load(screen.labels, i) == fastest, own + next_most, own + most)
+            margin = fma(load(margins, i), DOWN, loss * -UP)
+            store(margins, i, margin)
+            stale = stale & ~(margin > 0)
+        if i < screen.shelved_rows and count_bits(lane_bits(stale)) >= screen.worth_whole:
+            store(desk.active, whole, lane_numbers() + i)
+            whole += LANES
+        else:
+            scattered = append_lanes(desk.waiting, scattered, i, lane_bits(stale))
+    for done in range(0, scattered, LANES):
+        store(desk.active, whole + done, load(desk.waiting, done))
+    pad_list(desk.active, whole + scattered)
+    return whole + scattered, whole
+
+
+@helper
+def _copy_words(source: Floats, target: Floats, first: int, last: int) -> None:
+    for word in range(first, last):
+        store(target, word * LANES, load(source, word * LANES))
+
+
+@helper
+def _score_shelved(screen: Screen, desk: Desk, tile: Floats, summary: Floats) -> None:
+    panel = screen.panel
+    invoke(
+        screen.score, 0, 0, tile, panel.depth, panel.records, 0, panel.k, desk.scores, summary,
+        desk.active, 0, 0, 0,
+    )  # fmt: skip
+    _copy_words(tile, desk.tile, panel.depth, screen.shelf_words)
 
 
 @kernel
@@ -30,28 +81,20 @@ def scan(screen: Screen, desk: Desk, first: int, last: int, fresh: bool, encoded
     """Bring the labels of rows first to last up to the panel. Fresh rows have no margins yet."""
     panel, summary = screen.panel, stack(np.float32, SUMMARY)
     limits, rest, found = stack(np.float32, LANES), stack(np.float32, LANES), stack(np.int32, LANES)
-    fastest, most, next_most = 0, 0.0, 0.0
-    for j in range(0 if fresh else panel.k):
-        next_most = max(next_most, min(panel.shift[j], most))
-        if panel.shift[j] > most:
-            fastest, most = j, np.float64(panel.shift[j])
     for start in range(first, last, screen.chunk):
-        stop, count = min(start + screen.chunk, last), 0
         margins = screen.lower if screen.keeps_bounds else skip(desk.bounds, -start)
-        for i in range(start, stop, LANES):
-            stale = lane_numbers() < stop - i
-            if not fresh:
-                own = look_up(panel.shift, panel.k, skip(screen.labels, i))
-                loss = where(load(screen.labels, i) == fastest, own + next_most, own + most)
-                margin = fma(load(margins, i), DOWN, loss * -UP)
-                store(margins, i, margin)
-                stale = stale & ~(margin > 0)
-            count = append_lanes(desk.active, count, i, lane_bits(stale))
-        pad_list(desk.active, count)
+        count, whole = _list_stale(
+            screen, desk, start, min(start + screen.chunk, last), margins, fresh
+        )
         codes = prepare_codes(screen, desk, start, count, encoded)
         for done in range(0, count, LANES):
             rows = skip(desk.active, done)
-            screen_tile(screen, desk, rows, codes, start, 0, summary)
+            shelved = skip(screen.shelf, rows[0] * screen.shelf_words)
+            if done < whole and not fresh:
+                _score_shelved(screen, desk, shelved, summary)
+            else:
+                screen_tile(screen, desk, rows, codes, start, 0, summary)
+                _copy_words(desk.tile, shelved, 0, screen.shelf_words if done < whole else 0)
             tolerance = tolerance_for(screen, desk, 0, load(summary, BEST))
             upper = upper_bound(screen, tolerance, load(summary, BEST))
             lower = lower_bound(screen, tolerance, load(summary, SECOND))
@@ -60,7 +103,7 @@ def scan(screen: Screen, desk: Desk, first: int, last: int, fresh: bool, encoded
             if close:
                 store(limits, 0, upper)
                 invoke(screen.enter, screen, desk, rows, close, 0, summary, limits, rest)
-            if are_consecutive(rows, count - done):
+            if done < whole or are_consecutive(rows, count - done):
                 store(screen.labels, rows[0], load(summary, POSITION))
                 store(margins, rows[0], load(rest, 0))
             else:

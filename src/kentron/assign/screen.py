@@ -24,8 +24,10 @@ DIFFERENCES, PRODUCTS, SHORTS, BYTES = range(4)
 # A row's or a centre's record is `depth` 32-bit words of coordinates, then these facts.
 # The last four describe integer codes: a coordinate is rounded to ZERO + STEP * code, SUM is STEP
 # times the sum of the codes, and EXCESS is what the rounding took from the squared length.
-BASE, FUZZ, BLUR, STEP, ZERO, SUM, EXCESS = range(7)
+BLUR, BASE, FUZZ, STEP, EXCESS, ZERO, SUM = range(7)
 FACTS = 7
+# The first so many are those that a row has, in each arithmetic. The others stay 0.
+FACTS_IN_USE = 1, 3, 5, 7
 
 # Centres are scored this many at a time.
 TOGETHER = 4
@@ -84,6 +86,10 @@ class Screen(NamedTuple):
     lower: Floats  # group by group
     stride: int  # from one group's bounds to the next
     row_bytes: int  # how much of a row to prefetch
+    shelved_rows: int  # the first so many rows have their tiles kept on the shelf
+    shelf: Floats
+    shelf_words: int  # for each row
+    worth_whole: int  # a kept tile is scored whole if it has this many stale rows
 
 
 @struct

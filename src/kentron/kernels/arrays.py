@@ -1,5 +1,6 @@
 """The array types that kernels take. Inside a kernel each is a bare pointer, indexed flat."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,8 @@ def round_up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
 
 
-def aligned(count: int, dtype: DTypeLike) -> NDArray[Any]:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    padded = np.zeros(count + CACHE_LINE, dtype)
+def aligned(count: int, dtype: DTypeLike, make: Callable[..., Any] = np.zeros) -> NDArray[Any]:
+    """An array that starts on a cache line, so that no vector load straddles two."""
+    padded = make(count + CACHE_LINE, dtype)
     skip = -padded.ctypes.data % CACHE_LINE // padded.itemsize
     return padded[skip : skip + count]

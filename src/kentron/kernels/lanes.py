@@ -201,5 +201,10 @@ def lane_bits(code: Code, mask: Operand) -> Any:
 
 
 @primitive(lambda bits: types.int64)
+def count_bits(code: Code, bits: Operand) -> Any:
+    return code.builder.ctpop(bits.value)
+
+
+@primitive(lambda bits: types.int64)
 def lowest_bit(code: Code, bits: Operand) -> Any:
     return code.builder.cttz(bits.value, ir.IntType(1)(1))
