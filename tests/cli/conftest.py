@@ -37,6 +37,7 @@ def command(tmp_path, monkeypatch, capsys):
     """In a folder of its own, which holds in.csv."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("POLARS_MAX_THREADS", "2")  # or --threads would set it for later tests
     monkeypatch.delenv("FORCE_COLOR", raising=False)
     Path("in.csv").write_text("x,y\n0,0\n0,2\n10,10\n10,12\n")
     return Command(capsys)

@@ -60,7 +60,7 @@ def test_flags_give_the_librarys_result(command, flags, options):
 
 def test_every_option_has_a_flag(command):
     text = command.output("fit --help")
-    others = set(DEFAULTS) - {"random_state", "n_threads", "verbose", "callback"}
+    others = set(DEFAULTS) - {"random_state", "n_threads", "callback"}
     assert [name for name in others if f"--{name.replace('_', '-')} " not in text] == []
 
 
@@ -167,3 +167,27 @@ def test_without_the_extra_it_says_what_to_install(command, monkeypatch):
     monkeypatch.delitem(sys.modules, "kentron.cli.app", raising=False)
     monkeypatch.setitem(sys.modules, "cyclopts", None)
     assert 'pip install ".[cli]"' in command.refusal("--help")
+
+
+def test_the_flags_for_columns_and_reading_reach_the_table(command):
+    Path("in.csv").write_text("id:a:b:c\n1:1,5:-200:5\n2:2,5:4:6\n4:9:8:7\n")
+    flags = "--delimiter : --decimal , --missing -200 --include id --exclude c"
+    assert command.json(f"fit in.csv -k 1 {flags}")["columns"] == [
+        {"name": "id", "mean": 7 / 3, "missing": 0},
+        {"name": "a", "mean": 13 / 3, "missing": 0},
+        {"name": "b", "mean": 6, "missing": 1},
+    ]
+
+
+def test_a_range_of_k_is_chosen_from(command):
+    np.save("in.npy", normal(200, 2) + 20 * np.eye(4, 2).repeat(50, axis=0))
+    result = command.json("fit in.npy -k 2-5")
+    assert (result["sizes"], result["weak_structure"]) == ([100, 50, 50], False)
+    assert sorted(result["runners_up"]) == [2, 4, 5]
+
+
+def test_the_report_and_the_notebook_show_the_segments(command):
+    (phrase, *_), _ = command.json("fit in.csv -k 2 --report out.html")["traits"]
+    value = phrase.partition(",")[2].strip()
+    assert value in Path("out.html").read_text(encoding="utf-8")
+    assert value in kentron.segment("in.csv", 2)._repr_html_()

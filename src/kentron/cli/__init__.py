@@ -1,5 +1,7 @@
 """The `kentron` command."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -13,6 +15,10 @@ BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    if arguments is None:  # the process is ours
+        # Searching the libraries' objects for garbage, as they load and at exit, finds none.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         from kentron.cli.app import run
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kentron.atomic import check_writable
 from kentron.tables.errors import InputError, listing, same_file
+from kentron.tables.settings import STANDARD_INPUT
 
 
 @contextmanager
@@ -17,7 +18,7 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: cannot read it ({cause}). Check the path.") from None
     except MemoryError:
         raise InputError(
-            f"{path}: too large for memory. Save it as .npy, which is read in place."
+            f"{path}: too large for memory. Save its numbers as .npy, which is read in place."
         ) from None
 
 
@@ -37,8 +38,9 @@ def _cause(error: OSError) -> str:
 
 def check_output(path: Path, flag: str, suffixes: Sequence[str], *sources: Path) -> None:
     """With no `suffixes`, any name will do."""
+    inputs = [Path("/dev/stdin") if str(name) == STANDARD_INPUT else name for name in sources]
     with writing(path):
-        if any(same_file(path, source) for source in sources):
+        if any(same_file(path, source) for source in inputs):
             raise InputError(f"{path}: {flag} would overwrite the input. Choose another name.")
         if suffixes and path.suffix.lower() not in suffixes:
             types = listing(suffixes, "or")

@@ -1,6 +1,7 @@
 """`kentron fit`. What is slow to import waits for the run, so that --help is quick."""
 
 import math
+import os
 import shutil
 import sys
 from dataclasses import asdict
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 SUFFIXES = {
     "-o": OUTPUT_TYPES,
     "--model": (),
+    "--report": (".html", ".htm"),
     "--plot": (".png", ".svg", ".pdf"),
 }
 
@@ -32,11 +34,15 @@ def fit(
     file: flags.InputFile,
     /,
     *,
-    k: Annotated[str | None, Parameter(name=["--clusters", "-k"], group=flags.FILES)] = None,
+    k: Annotated[
+        str | None, Parameter(name=["--clusters", "-k"], metavar="N", group=flags.FILES)
+    ] = None,
     output: Annotated[flags.OutputFile, Parameter(alias="-o")] = None,
+    report: flags.OutputFile = None,
     plot: flags.OutputFile = None,
     model: flags.OutputFile = None,
     json: flags.Json = False,
+    verbose: Annotated[bool | None, Parameter(group=flags.FILES)] = None,
     columns: flags.Names = None,
     include: flags.Names = None,
     exclude: flags.Names = None,
@@ -50,28 +56,33 @@ def fit(
         file: A CSV, text, Excel, Parquet or .npy file, or - for standard input.
         k: The number of segments, or a range to choose from. By default, 2-10.
         output: Write the table with a cluster column (.csv, .xlsx or .parquet), or labels (.npy).
+        report: Write a report on one page (.html).
         plot: Draw the segments (.png, .svg or .pdf).
         model: Save the centres and the preparation, for kentron predict.
         json: Print one JSON object in place of the summary.
-        columns: Use exactly these columns, as in A,B. By default, all that hold measurements.
+        verbose: Whether to draw a progress bar. By default, only on a terminal.
+        columns: Use exactly these columns. By default, all that hold measurements.
         include: Use these too, though they look like identifiers or codes.
         exclude: Leave these out.
         scale: standard gives the columns one spread. auto also tames skew, but spares embeddings.
     """
     ks, options = flags.parsed_ks(k), flags.checked_options(fitting)
-    _check_outputs(file, {"-o": output, "--model": model, "--plot": plot})
+    _check_outputs(file, {"-o": output, "--model": model, "--report": report, "--plot": plot})
     # Imported now, so that a missing extra is found before the long work.
     if plot:
         from kentron.views.picture_file import save_picture
+    if report:
+        from kentron.views.report import write_report
     from kentron.tables.segmenting import segment
     from kentron.tables.summary import summary_of
 
-    options |= asdict(how or Reading()) | {"verbose": sys.stderr.isatty()}
-    chosen = {"columns": columns, "include": include, "exclude": exclude}
+    if "n_threads" in options:  # Polars reads this when it is imported
+        os.environ.setdefault("POLARS_MAX_THREADS", str(options["n_threads"]))
+    options |= asdict(how or Reading())
+    options |= {"columns": columns or (), "include": include or (), "exclude": exclude or ()}
+    options["verbose"] = sys.stderr.isatty() if verbose is None else verbose
     with reading(file), plain_warnings(file):
-        segments = segment(
-            file, ks, scale=scale, **{n: c for n, c in chosen.items() if c}, **options
-        )
+        segments = segment(file, ks, scale=scale, **options)
 
     notes = []
     if output:
@@ -80,8 +91,12 @@ def fit(
     if model:
         with writing(model):
             segments.save(model)
+    if report:
+        with writing(report):
+            write_report(segments, report)
     if plot:
-        names = [f"{column.label}{_as_prepared(segments)}" for column in segments.columns]
+        scaled = " (scaled)" * segments.preparation.standardised
+        names = [f"{column.label}{scaled}" for column in segments.columns]
         with writing(plot), plain_warnings(plot):
             save_picture(segments.clustering, segments.matrix, names, plot)
 
@@ -89,7 +104,7 @@ def fit(
         print(dumps(_as_json(segments, notes), allow_nan=False))
         return
     show(summary_of(segments, shutil.get_terminal_size((100, 24)).columns))
-    if written := [printable(str(path)) for path in (output, model, plot) if path]:
+    if written := [printable(str(path)) for path in (output, model, report, plot) if path]:
         show(" ".join([f"\nWrote {', '.join(written)}.", *notes]))
 
 
@@ -100,10 +115,6 @@ def _check_outputs(file: Path, outputs: dict[str, Path | None]) -> None:
     for one, other in combinations(given, 2):
         if same_file(given[one], given[other]):
             raise InputError(f"{given[one]}: both {one} and {other} name it. Change one of them.")
-
-
-def _as_prepared(segments: "Segments") -> str:
-    return " (scaled)" if segments.preparation.standardised else ""
 
 
 def _as_json(segments: "Segments", notes: list[str]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from kentron.tables.errors import InputError
 from kentron.tables.settings import Reading
 
 RENAMED = {"random_state": "--seed", "n_threads": "--threads"}
-WITHOUT_FLAG = {"verbose", "callback"}
+NOT_DERIVED = {"verbose", "callback"}  # one has a switch of its own, and the other is Python
 HELP = {
     "init": "How to choose the first centres: k-means++, random, partition or box.",
     "effort": "How long to search for a better optimum. 0 is plain Lloyd.",
@@ -36,7 +36,9 @@ FILES, COLUMNS, READING, FITTING = map(
 InputFile = Annotated[Path, Parameter(allow_leading_hyphen=True, group=FILES)]
 OutputFile = Annotated[Path | None, Parameter(group=FILES)]
 Json = Annotated[bool, Parameter(negative="", show_default=False, group=FILES)]
-Names = Annotated[list[str] | None, Parameter(negative="", json_list=False, group=COLUMNS)]
+Names = Annotated[
+    list[str] | None, Parameter(negative="", json_list=False, metavar="A,B", group=COLUMNS)
+]
 ReadingFlags = Annotated[Reading | None, Parameter(name="*", negative_iterable="", group=READING)]
 
 
@@ -53,12 +55,14 @@ def _as_typed(_: object, tokens: Sequence[Token]) -> int | float | str:
 
 
 def _field(option: str) -> tuple[str, Any, Any]:
-    parameter = Parameter(name=flag_of(option), help=HELP.get(option), converter=_as_typed)
+    parameter = Parameter(
+        name=flag_of(option), metavar="VALUE", help=HELP.get(option), converter=_as_typed
+    )
     return option, Annotated[str, parameter], field(default=DEFAULTS[option])
 
 
 OptionFlags: Any = make_dataclass(
-    "OptionFlags", [_field(name) for name in DEFAULTS if name not in WITHOUT_FLAG], kw_only=True
+    "OptionFlags", [_field(name) for name in DEFAULTS if name not in NOT_DERIVED], kw_only=True
 )
 OptionFlags.__module__ = __name__  # Cyclopts would not look inside a class from `types`
 

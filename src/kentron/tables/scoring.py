@@ -112,7 +112,7 @@ def _warn_of_drift(preparation: Preparation, columns: list[Column]) -> None:
         drifts = [drift for rule, column in pairs if (drift := _drift(rule, column))]
     if len(drifts) > MOST_DRIFTS:
         drifts[MOST_DRIFTS:] = [f"{counted(len(drifts) - MOST_DRIFTS, 'more column')} drifted."]
-    for message in [column.doubt for column in columns if column.doubt] + drifts:
+    for message in drifts:
         warnings.warn(message, stacklevel=4)
 
 

@@ -76,8 +76,7 @@ def segment(
     clustering = _largest_first(clustering, matrix, options)
 
     text = {left.name for left in skipped if left.reason == "text"}
-    doubtful = [*used, *(column for column in read.columns if column.name in text)]
-    doubts = [column.doubt for column in doubtful if column.doubt] + doubts
+    doubts += [column.doubt for column in read.columns if column.doubt and column.name in text]
     for doubt in doubts:
         warnings.warn(doubt, stacklevel=2)
     return Segments(

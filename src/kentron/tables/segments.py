@@ -92,6 +92,12 @@ class Segments:
 
         return write_output(Path(path), self.table, self.labels, self)
 
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write a report as one self-contained HTML page."""
+        from kentron.views.report import write_report
+
+        write_report(self, path)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Save the centres and the preparation, for `kentron predict`."""
         self.table.refuse_as_output(Path(path))
@@ -99,3 +105,8 @@ class Segments:
 
     def __repr__(self) -> str:
         return summary_of(self)
+
+    def _repr_html_(self) -> str:
+        from kentron.views.report import notebook_html
+
+        return notebook_html(self)

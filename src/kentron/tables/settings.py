@@ -19,7 +19,7 @@ class Reading:
     """How to read a file. Each is worked out from the file unless it is given.
 
     Attributes:
-        sheet: The name of the workbook's sheet. By default, the one with the most numbers.
+        sheet: The name of the workbook's sheet. By default, the first with many numbers.
         encoding: The text's encoding, if it is not UTF-8, UTF-16, Western or Shift-JIS.
         delimiter: The character between cells, or "tab" or "space".
         decimal: The decimal mark.

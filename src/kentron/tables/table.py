@@ -72,7 +72,7 @@ class Column:
         padded: Whether its digits have leading zeros, as codes do.
         vector: The name of the column of lists from which it was unpacked.
         fault: Why it cannot be used as it stands, as a complete message.
-        doubt: A warning about how it was read.
+        doubt: A warning that it is taken for text, though it has many numbers.
     """
 
     name: str
@@ -90,7 +90,8 @@ class Column:
     @property
     def label(self) -> str:
         """The name on one line, fit to show."""
-        return printable(" ".join(self.name.split())) if self.named else f"column {self.name}"
+        is_named = self.named or not self.name.isdecimal()
+        return printable(" ".join(self.name.split())) if is_named else f"column {self.name}"
 
     @property
     def is_bare_numbers(self) -> bool:

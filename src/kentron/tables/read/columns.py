@@ -1,7 +1,7 @@
 """Works out what each column of a sheet holds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from kentron.kernels.arrays import NO_DOUBLES, Doubles, Longs
 from kentron.rows.frames import spread_over
 from kentron.tables.errors import InputError, quoted
+from kentron.tables.read.body import collect, is_padded, plain_columns
 from kentron.tables.read.numbers import DOMINANT, digits_of, evidence_in, filled_cells, read_numbers
 from kentron.tables.read.rows import data_rows
 from kentron.tables.read.spelling import DATE, TRUTHS
@@ -29,15 +30,15 @@ def read_columns(sheet: Sheet, reading: Reading) -> Table:
     head = sheet.body.head(PROBE_ROWS).collect()
     decimal = reading.decimal or _decimal_of_file(head)
     points_are_decimal = decimal == "." or (decimal is None and sheet.delimiter != ";")
-    cells = _collect(sheet.body, _plain_columns(head) if points_are_decimal else [])
+    cells = collect(sheet.body, plain_columns(head) if points_are_decimal else [])
 
     positions, notes = None, sheet.notes
     if sheet.is_typed_in:
         is_data, more_notes = data_rows(sheet, cells, decimal or ".")
         notes += more_notes
         if not is_data.all():
-            positions, cells = np.flatnonzero(is_data), cells.filter(is_data)
-    n_rows = cells.height
+            positions = np.flatnonzero(is_data)
+    n_rows = cells.height if positions is None else len(positions)
     if not n_rows:
         raise InputError(f"{sheet.source}: a header with no rows below it. Add rows of numbers.")
 
@@ -47,9 +48,16 @@ def read_columns(sheet: Sheet, reading: Reading) -> Table:
     columns = [
         column
         for blank in _named(sheet.header, len(waiting))
-        for column in reader.read(blank, waiting.pop())
+        for column in reader.read(blank, _rows_of(waiting.pop(), positions))
     ]
-    return Table(sheet.source, columns, n_rows, sheet, positions, notes=notes)
+    return Table(sheet.source, columns, n_rows, sheet, positions, notes=(*notes, *reader.notes))
+
+
+def _rows_of(cells: pl.Series, positions: Longs | None) -> pl.Series:
+    if positions is None:
+        return cells
+    is_prefix = positions[-1] == len(positions) - 1
+    return cells[: len(positions)] if is_prefix else cells.gather(positions)
 
 
 def _decimal_of_file(head: pl.DataFrame) -> DecimalMark | None:
@@ -60,33 +68,11 @@ def _decimal_of_file(head: pl.DataFrame) -> DecimalMark | None:
     return evidence_in(digits_of(filled_cells(cells, ()))).mark(DOMINANT)
 
 
-def _plain_columns(head: pl.DataFrame) -> list[str]:
-    """Those whose first cells are all as a program writes numbers."""
-    text = pl.col(pl.String)
-    plain = text.cast(pl.Float64, strict=False).is_not_null() & ~_is_padded(text)
-    verdicts = head.select((plain | text.is_null()).all() & text.is_not_null().any())
-    return [verdict.name for verdict in verdicts if verdict.item()]
-
-
-def _is_padded(text: pl.Expr) -> pl.Expr:
-    digits_alone = ~text.str.contains_any([".", "e", "E"])
-    return text.str.starts_with("0") & (text.str.len_bytes() > 1) & digits_alone
-
-
-def _collect(body: pl.LazyFrame, plain: list[str]) -> pl.DataFrame:
-    """The plain columns become floats as they are read, so their text is never held."""
-    text = pl.col(plain)
-    number = pl.when(text.is_not_null()).then(text.cast(pl.Float64, strict=False))
-    cells = body.with_columns(number.otherwise(np.nan)).collect(engine="streaming")
-    mistaken = [name for name in plain if cells[name].has_nulls()]
-    return cells.with_columns(body.select(mistaken).collect()) if mistaken else cells
-
-
 def _named(header: list[str] | None, width: int) -> Iterator[Column]:
     """A column with nothing in it yet for each cell of the header, under a name of its own."""
     taken: set[str] = set()
     for at, typed in enumerate(header or [""] * width):
-        name = stem = typed.strip() or str(at + 1)
+        name = stem = typed.strip() or (f"column {at + 1}" if header else str(at + 1))
         numbered = (f"{stem} ({number})" for number in count(2))
         while name_key(name) in taken:
             name = next(numbered)
@@ -100,6 +86,7 @@ class _Reader:
     reading: Reading
     decimal: DecimalMark | None  # of the whole file
     positions: Longs | None
+    notes: dict[str, None] = field(default_factory=dict)  # an ordered set
 
     def read(self, blank: Column, cells: pl.Series) -> list[Column]:
         dtype = cells.dtype
@@ -140,12 +127,12 @@ class _Reader:
         if n_bad > max(FEW_BAD * (n_bad + n_good), 2) or n_bad > n_good:
             example = quoted(cells[int(found.bad.argmax())])
             doubt = (
-                f"{quoted(blank.label)} has {counted(n_good, 'number')}, but is left out as text "
-                f"for its {counted(n_bad, 'other cell')}, such as {example}. To use it, correct "
-                "them or name them with --missing."
+                f"{quoted(blank.label)} is taken for text, since {n_bad:,} of its "
+                f"{counted(n_bad + n_good, 'cell')} are not numbers of one format and unit, such "
+                f"as {example}. To use it, correct them or name them with --missing."
             )
             return replace(blank, kind="text", doubt=doubt)
-        padded = bool(probe.to_frame().select(_is_padded(pl.first()).any()).item())
+        padded = bool(probe.to_frame().select(is_padded(pl.first()).any()).item())
         padded = padded and not digits.str.contains("[.,]").any()
         column = replace(column, unit=found.unit, padded=padded)
         return self._numbers(column, cells, found.values, found.bad)
@@ -157,19 +144,20 @@ class _Reader:
         if any(isinstance(row[blank.at], float) and row[blank.at] % 1 for row in typed):
             return ".", blank
         known = self.reading.decimal or evidence.mark() or self.decimal
+        if known == "," and not self.reading.decimal:
+            self.notes["Read the comma as the decimal mark (--decimal)."] = None
         if known or evidence.unclear is None:
             return known or ".", blank
         cell, delimiter = evidence.unclear, self.sheet.delimiter
         if "." in cell and delimiter != ";":
             return ".", blank
-        whole, fraction = cell.replace(",", "").replace(".", ""), cell.replace(",", ".")
-        unclear = f"{quoted(cell)} could be {whole} or {float(fraction):g}"
         if delimiter == ",":  # where the comma is the decimal mark, spreadsheets save with ;
-            doubt = f"In {quoted(blank.label)}, {unclear}. It is read as {whole} (--decimal ,)."
-            return ".", replace(blank, doubt=doubt)
+            self.notes["Read commas within numbers as thousands marks (--decimal)."] = None
+            return ".", blank
+        whole, fraction = cell.replace(",", "").replace(".", ""), cell.replace(",", ".")
         fault = (
-            f"{self.sheet.source}, column {quoted(blank.label)}: {unclear}. "
-            "Name the decimal mark: pass --decimal . or --decimal ,"
+            f"{self.sheet.source}, column {quoted(blank.label)}: {quoted(cell)} could be "
+            f"{whole} or {float(fraction):g}. Pass --decimal . or --decimal ,"
         )
         return ".", replace(blank, fault=fault)
 
@@ -202,9 +190,11 @@ class _Reader:
         row, others = int(bad.argmax()), int(bad.sum()) - 1
         cell, name = quoted(str(cells[row]).strip()), quoted(blank.label)
         more = f", nor are {others:,} more of its cells" * (others > 0)
+        is_high = row == 0 and not others and self.sheet.is_typed_in
+        or_header = f" If the names are here, pass --skip {len(self.sheet.above)}." * is_high
         return (
             f"{self._place(row)}, column {name}: {cell} is not a number like the others{more}. "
-            f"Correct it, or pass --missing {cell} or --exclude {name}."
+            f"Correct it, or pass --missing {cell} or --exclude {name}.{or_header}"
         )
 
     def _place(self, row: int) -> str:

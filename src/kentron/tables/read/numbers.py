@@ -9,7 +9,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kentron.kernels.arrays import Doubles
-from kentron.tables.read.spelling import CURRENCY, DIGITS, MISSING, NUMBER, PLAIN_SIGNS
+from kentron.tables.read.spelling import (
+    ACCOUNTING_ZERO,
+    CURRENCY,
+    DIGITS,
+    MISSING,
+    NUMBER,
+    PLAIN_SIGNS,
+)
 from kentron.tables.settings import DecimalMark
 
 DOMINANT = 0.9  # the share of the telling cells that settles the decimal mark of a whole file
@@ -43,6 +50,7 @@ class Evidence:
 def filled_cells(text: pl.Series, missing: Sequence[str]) -> pl.Series:
     """The cells with plain signs and no outer spaces, and null for each that means "missing"."""
     plain = text.str.normalize("NFKC").str.replace_many(PLAIN_SIGNS).str.strip_chars()
+    plain = plain.str.replace(ACCOUNTING_ZERO, "0")
     return plain.set(plain.str.contains(MISSING) | plain.is_in(list(missing)), None)
 
 

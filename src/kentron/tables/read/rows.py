@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from kentron.tables.errors import quoted
 from kentron.tables.read.numbers import read_numbers
-from kentron.tables.read.spelling import is_number
+from kentron.tables.read.spelling import is_gap, is_number
 from kentron.tables.settings import DecimalMark
 from kentron.tables.table import Sheet
 from kentron.views.text import counted
@@ -20,7 +20,7 @@ TOTAL = (
     r"|合計|総計|小計|合计|итого):?\s*$"
 )
 _STATISTIC = re.compile(r"(?i)\s*(?:totals?\b.*|sum|mean|median|average|avg\.?|all|count):?\s*")
-_REMARK = re.compile(r"\W.*|.*:.*|(?:\S+\s+){3}.*|\d+ rows?\b.*", re.DOTALL)
+_REMARK = re.compile(r"[*(©¹†].*|.*\D:.*|(?:\S+\s+){3}.*|\d+ rows?\b.*", re.DOTALL)
 
 
 def data_rows(
@@ -87,16 +87,15 @@ def _filled(cells: pl.DataFrame, at: int) -> list[str]:
 
 
 def _is_note(cells: pl.DataFrame, at: int, empty: NDArray[np.bool_]) -> bool:
-    """A remark that fills the first cell or two, or a few words below an empty row."""
+    """A remark alone in its row, a "Source:" with its value, or words below an empty row."""
     filled = _filled(cells, at)
-    if not filled or is_number(filled[0]) or len(filled) > max(1, min(2, cells.width // 2)):
+    if not filled or len(filled) > 2:
         return False
-    set_apart = empty[max(at - 10, 0) : at].any() and not any(map(is_number, filled))
-    return bool(set_apart or (_REMARK.fullmatch(filled[0]) and _stands_out(cells, filled)))
-
-
-def _stands_out(cells: pl.DataFrame, filled: list[str]) -> bool:
-    return len(filled) == 1 or (cells.width > 2 and filled[0].rstrip().endswith(":"))
+    if len(filled) == 2:
+        return cells.width > 2 and filled[0].rstrip().endswith(":")
+    if is_gap(filled[0]) or (is_number(filled[0]) and " row" not in filled[0]):
+        return False
+    return bool(empty[max(at - 10, 0) : at].any() or _REMARK.fullmatch(filled[0]))
 
 
 def _is_summary(

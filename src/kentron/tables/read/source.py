@@ -34,7 +34,7 @@ def read_table(source: Any, reading: Reading) -> Table:
     """`source` is a path, "-" for standard input, a data frame or an array."""
     if isinstance(source, str | os.PathLike):
         return _read_path(Path(source), reading)
-    if isinstance(source, dict) or hasattr(source, "iloc") or hasattr(source, "schema"):
+    if isinstance(source, dict) or hasattr(source, "iloc") or hasattr(type(source), "schema"):
         return _read_cells("the data frame", source, b"", reading)
     return array_table("the array", np.asarray(source))
 

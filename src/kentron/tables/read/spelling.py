@@ -19,13 +19,14 @@ DIGITS = {
 # After NFKC, which mends full-width digits and no-break spaces.
 PLAIN_SIGNS = {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
 MISSING = (
-    r"(?i)^(?:[-—.*?_/:#… ]*|#?n[./]? ?[ad]\.?|-?nan|nat|<na>|\\n|\(?(?:null|blank|empty)\)?|none"
+    r"(?i)^(?:[-—+=.*?_/:#… ]*|#?n[./]? ?[ad]\.?|-?nan|nat|<na>|\\n|\(?(?:null|blank|empty)\)?|none"
     r"|nil|missing|unknown|not (?:available|applicable)|no data|k\. ?a\.|#[a-z/0]+[!?])$"
 )
 DATE = (
     r"(?i)^(?:[0-9]{1,4}[-/.年][0-9]{1,2}[-/.月][0-9]|[0-9]{4}[-/ ]?[-/q][0-9]|[0-9]{1,2}:[0-9]{2}"
     r"|(?:[0-9]{1,2}[-. ]+)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-., ]+[0-9])"
 )
+ACCOUNTING_ZERO = rf"^{CURRENCY} *-$"
 TRUTHS = {"true": 1.0, "false": 0.0}
 
 _SIGNS = str.maketrans(PLAIN_SIGNS)
@@ -40,6 +41,11 @@ def is_gap(cell: str) -> bool:
 def is_number(cell: str) -> bool:
     parts = _number(_plain(cell))
     return bool(parts and _digits(parts["digits"]))
+
+
+def has_unit(cell: str) -> bool:
+    parts = _number(_plain(cell))
+    return bool(parts and parts["unit"])
 
 
 def _plain(cell: str) -> str:

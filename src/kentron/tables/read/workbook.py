@@ -18,14 +18,15 @@ from python_calamine import (
 
 from kentron.tables.errors import InputError, listing, quoted
 from kentron.tables.read.body import body_of
-from kentron.tables.read.layout import HEAD_ROWS, Row, find_layout
+from kentron.tables.read.header import Row
+from kentron.tables.read.layout import HEAD_ROWS, find_layout
 from kentron.tables.read.spelling import is_number
 from kentron.tables.settings import Reading
 from kentron.tables.table import Sheet, name_key
 
 MAX_UNPACKED = 2 * 2**30  # bytes; a million rows of 40 numbers take about 1.5 GiB
 MAX_CELLS = 10**8  # in the rectangle that a sheet's cells span, all of which is held in memory
-_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
+_LAST_CELL = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
 
 
 def read_workbook(source: str, data: bytes, reading: Reading) -> Sheet:
@@ -82,8 +83,9 @@ def _choose_sheet(source: str, book: CalamineWorkbook, wanted: str | None) -> Ca
     if not names:
         choices = listing([quoted(sheet.name) for sheet in sheets], "or")
         raise InputError(f"{source}: it has no such sheet. Pass --sheet with {choices}.")
-    loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-    return max(loaded, key=_numbers_in)
+    loaded = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    sizes = [_numbers_in(sheet) for sheet in loaded]
+    return next(sheet for sheet, size in zip(loaded, sizes, strict=True) if 2 * size >= max(sizes))
 
 
 def _numbers_in(sheet: CalamineSheet) -> float:

@@ -8,12 +8,12 @@ import polars as pl
 
 from kentron.kernels.arrays import Ints
 from kentron.tables.errors import quoted
+from kentron.tables.read.body import block_rows
 from kentron.tables.read.rows import is_empty
 from kentron.tables.table import Sheet, Table, name_key
 
 NAME = "cluster"
 LABEL = "label"  # the column of a block that holds the clusters; the others are "0", "1", ...
-BLOCK_CELLS = 2**21
 
 
 class Labelled:
@@ -44,7 +44,7 @@ class Labelled:
 
     def blocks(self) -> Iterator[pl.DataFrame]:
         """The body, in order. A row of totals or notes, or an empty one, has a null label."""
-        labels, size = pl.Series(LABEL, self.labels), BLOCK_CELLS // (self.width + 1) + 1
+        labels, size = pl.Series(LABEL, self.labels), block_rows(self.width)
         if self.table.sheet is None:
             yield from labels.to_frame().iter_slices(size)
             return

@@ -1,0 +1,158 @@
+import io
+import sys
+
+import pytest
+
+import kentron
+from kentron.tables.read import delimited
+
+CLEAN = {"name": "text", "x": [1.5, 3, 5], "y": [20, 40, 70]}
+ROWS = "Zoë,1.5,20\nB b,3,40\nC,5,70\n"
+TABLE = f"name,x,y\n{ROWS}"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABLE.rstrip(),
+        TABLE.replace("\n", "\r\n").encode("utf-8-sig"),
+        TABLE.replace("\n", "\r"),
+        TABLE.encode("cp1252"),
+        TABLE.replace(",", "\t").encode("utf-16"),
+        TABLE.replace("Zoë", "東京の会社").encode("cp932"),
+        TABLE.replace("Zoë", "€₹✅\x1b[31m"),
+        TABLE.replace(",", ";").replace(".", ","),
+        TABLE.replace(",", "|"),
+        TABLE.replace(",", " , "),
+        TABLE.replace("B b", '"B, b"').replace(",", ", "),
+        TABLE.replace("B b", '"B\nb"'),
+        TABLE.replace("B b", '5" pipe'),
+        TABLE.replace("B b", '"B" b').replace(",", "\t"),
+        '  name    x   y\n     A  1.5  20\n "B b"    3  40\n     C\t\t5  70\n',
+        "sep=;\n" + TABLE.replace(",", ";"),
+        f"Sales, by person\n\n{TABLE}",
+        f"Sales,,\n,,\n{TABLE},,\n,,\n",
+        f"Report,Sales\nRows,3\n{TABLE}",
+        f"# made by a script\n{TABLE}# the end\n",
+        f"who,what,what\n{TABLE}",
+        f"A1,B1,B2\n{TABLE}",
+        f"name,x,y\n,(kg),(cm)\n{ROWS}",
+        f"name,x,y\n-,-,-\n{ROWS}",
+        TABLE.replace("\nC", "\n\n  \n,,\nC"),
+        TABLE.replace("\nC", "\nname,x,y\nC"),
+        f"{TABLE}Total,9.5,130\nAverage,3.2,43\n",
+        f"{TABLE}\nSource: a survey, in May, of three, by post\n",
+        f"{TABLE}(3 rows)\n",
+    ],
+)
+def test_a_table_reads_alike_however_it_was_saved(read, content):
+    assert read(content) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("1,2.5\n3,4\n", {"1": [1, 3], "2": [2.5, 4]}),
+        ("5.1,a\n4.9,b\n", {"1": [5.1, 4.9], "2": "text"}),
+        ("# x y\n1e0 2e0\n3e0 4e0\n", {"x": [1, 3], "y": [2, 4]}),
+        ('"x" "y"\n"a" 1 2\n"b" 3 4\n', {"column 1": "text", "x": [1, 3], "y": [2, 4]}),
+        (",0,1\n0,5,2\n1,3,1\n", {"column 1": [0, 1], "0": [5, 3], "1": [2, 1]}),
+        ("0,1\n.5,.2\n.3,.1\n", {"0": [0.5, 0.3], "1": [0.2, 0.1]}),
+        ("land,2019,2020\nA,1,2\nB,3,4\n", {"land": "text", "2019": [1, 3], "2020": [2, 4]}),
+        ("born,died\n1890,1950\n1700,1760\n", {"born": [1890, 1700], "died": [1950, 1760]}),
+        ("100m,400m\n11,50\n10,49\n", {"100m": [11, 10], "400m": [50, 49]}),
+        ("x\n1,5\n2\n", {"x": [1.5, 2]}),
+        ("a,A,a\n1,2,3\n", {"a": [1], "A (2)": [2], "a (3)": [3]}),
+        ("street,n\n1234 Oak St,5\n2345 Elm St,6\n", {"street": "text", "n": [5, 6]}),
+    ],
+)
+def test_the_header_is_told_from_the_data(read, content, expected):
+    assert read(content) == expected
+
+
+def test_rows_with_gaps_at_either_end_are_data(read):
+    columns = read("n,a,b\nx,NA,NA\ny,2\nz,3,1\nNew York,,\n")
+    assert columns == {"n": "text", "a": [None, 2, 3, None], "b": [None, None, 1, None]}
+
+
+def test_an_unlabelled_row_of_sums_is_not_data(read):
+    rows = "".join(f"{n * n},{n % 4}\n" for n in range(1, 8))
+    assert len(read(f"a,b\n{rows}140,12\n")["a"]) == 7
+    assert len(read(f"a,b\n{rows}140,11\n")["a"]) == 8
+
+
+def test_total_as_a_category_is_data(read):
+    assert read("sex,n\nTotal,1\nTotal,2\nMale,7\nTotal,4\n")["n"] == [1, 2, 7, 4]
+
+
+@pytest.mark.parametrize("first", ["0,1", "age,2024"])
+def test_an_unclear_first_row_needs_a_flag(read, first):
+    with pytest.raises(ValueError, match=r"line 1: .* Pass --header or --no-header"):
+        read(f"{first}\n3,4\n")
+    assert list(read(f"{first}\n3,4\n", header=True)) == first.split(",")
+
+
+def test_flags_settle_the_reading(read):
+    assert read("0,1\n3,4\n", header=False) == {"1": [0, 3], "2": [1, 4]}
+    assert read("a,b\n7,8\nx,y\n1,2\n", skip=2) == {"x": [1], "y": [2]}
+    assert read("x:y\n1:2\n", delimiter=":") == {"x": [1], "y": [2]}
+    assert read("Доход\n1\n".encode("cp1251"), encoding="cp1251") == {"Доход": [1]}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "in.csv: it is empty"),
+        ("x,y\n", "a header with no rows"),
+        ("x,y\n1,2\n1,234,5\n3,4\n", "line 3: 3 cells, but the table has 2 columns"),
+        ("x,y\n1,5,2,5\n3,5,6,1\n", "line 2: 4 cells"),
+        ("x y z\n1 2 3\n4 5\n6 7 8\n", "line 3: 2 cells"),
+        ('x,y\n1,2\n3,"4\n5,6\n', "line 3: a quotation mark is not closed"),
+        ("Sales\n1,2\n3,4\n", "one column with decimal commas, or two"),
+        ("Возраст;Доход\n1;2\n".encode("cp1251"), "--encoding"),
+        (b"\x89PNG\r\n\x1a\n", "it is a picture"),
+        (b"%PDF-1.4", "it is a PDF"),
+        (b"\x1f\x8b\x08", "it is compressed"),
+        ('[{"x": 1}]', "it is JSON"),
+        ("<html><table>", "it is HTML"),
+        (b"PAR1 cut short", "a damaged Parquet file"),
+        (b"PK\x03\x04 cut short", "not a workbook"),
+        ("1," * 20_000 + "1\n", "20,001 columns, and the limit is 20,000"),
+    ],
+    ids=lambda value: ascii(value[:20]),
+)
+def test_an_unusable_file_is_refused_with_the_cause(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+def test_standard_input_is_read(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(TABLE.encode())))
+    assert kentron.segment("-", 1).profile.overall.tolist() == [9.5 / 3, 130 / 3]
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        b"",
+        b"\n,,\nTotal,1,2\n",
+        b'"two\nlines",NA,\n',
+        b'5" pipe,1,2\n',
+        b"Zo\xeb,1,2\n",
+        b"a,1,2\rb,3,4\r",
+        b"a,1,2,,\n",
+    ],
+)
+def test_a_large_file_reads_as_a_small_one_does(read, monkeypatch, ending):
+    rows = "".join(f"n{at},{at / 8},{at % 7}\n" for at in range(2500))
+    content = f'"A\ntitle"\n\nname,x,y\n{rows}'.encode() + ending
+    small = read(content)
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 8000)
+    assert read(content) == small
+    assert small["x"][:2500] == [at / 8 for at in range(2500)]
+
+
+def test_a_large_clean_file_is_never_split_in_python(read, monkeypatch):
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 100)
+    monkeypatch.delattr(delimited, "body_of")
+    assert read("x,y\n" + "1,2\n" * 100) == {"x": [1] * 100, "y": [2] * 100}

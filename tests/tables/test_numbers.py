@@ -1,0 +1,83 @@
+import pytest
+
+import kentron
+
+
+def column(cells, delimiter="\t"):
+    return f"x{delimiter}n\n" + "".join(f'"{cell}"{delimiter}1\n' for cell in cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["-.30", "+3.", "4e1", " 7 "], [-0.3, 3, 40, 7]),
+        (["1,234.5", "1,234"], [1234.5, 1234]),
+        (["1,234,567", "1,234"], [1234567, 1234]),
+        (["0,232", "1,234", "5"], [0.232, 1.234, 5]),
+        (["1.234,5", "1.234"], [1234.5, 1234]),
+        (["1\xa0234,5", "1\u202f234"], [1234.5, 1234]),
+        (["1'234.50", "2"], [1234.5, 2]),
+        (["₹1,23,456", "₹12,000"], [123456, 12000]),
+        (["$ 1,200.50 ", " $ -  ", "$ (3.00)", "-$4", "5"], [1200.5, 0, -3, -4, 5]),
+        (["12,5 €", "7 €"], [12.5, 7]),
+        (["58.10%", "0", "3%"], [58.1, 0, 3]),
+        (["(12)", "3-", "\u22124", "\uff11\uff12"], [-12, -3, -4, 12]),
+        (["5 kg", "7.5 kg", "0"], [5, 7.5, 0]),
+        (["1", "NA", "n/a", "***", "#DIV/0!", "?", "", "nan", "-"], [1, *[None] * 8]),
+        (["TRUE", "false", ""], [1, 0, None]),
+        (["10/03/2004", "11/03/2004"], "dates"),
+        (["18.00.00", "19.00.00"], "dates"),
+        (["31 Jan 2024", "1 Feb 2024"], "dates"),
+        (["C10001", "C10002"], "text"),
+        (["2024_01", "2024_02"], "text"),
+        (["NA", ""], "empty"),
+    ],
+)
+def test_cells_are_read_as_people_mean_them(read, cells, values):
+    assert read(column(cells))["x"] == values
+
+
+def test_other_columns_settle_an_unclear_mark(read):
+    assert read("a;b\n1.234;0,5\n2.345;1\n")["a"] == [1234, 2345]
+    assert read("a;b\n1.234;0.5\n2.345;1\n")["a"] == [1.234, 2.345]
+
+
+@pytest.mark.parametrize(("cell", "delimiter"), [("1.234", ";"), ("1,234", ";"), ("1,234", "\t")])
+def test_an_unclear_mark_needs_a_flag(read, save, cell, delimiter):
+    content = column([cell, "5"], delimiter)
+    with pytest.raises(ValueError, match=r"could be 1234 or 1\.234\. Pass --decimal"):
+        kentron.segment(save(content), 1)
+    other = ".,".replace(cell[1], "")
+    assert read(content, decimal=cell[1])["x"] == [1.234, 5]
+    assert read(content, decimal=other)["x"] == [1234, 5]
+
+
+def test_commas_in_a_comma_separated_file_are_thousands_and_it_says_so(save):
+    segments = kentron.segment(save(column(["1,234", "6"], ",")), 1)
+    assert segments.profile.overall.tolist() == [620]
+    assert "Read commas within numbers as thousands marks (--decimal)." in segments.decisions
+
+
+@pytest.mark.parametrize("cell", ["12k", "<5", "about 3", "inf", "1e200", "2,25", "5%"])
+def test_a_bad_cell_is_named_with_its_line_and_cures(save, cell):
+    path = save(f'Title\nname,x,y\n"two\nlines",1.5,2\n\nb,2.5,3\nc,"{cell}",5\nd,3.5,9\n')
+    with pytest.raises(ValueError, match=r'line 7, column "x": .* --missing .* or --exclude "x"'):
+        kentron.segment(path, 1)
+    assert [c.name for c in kentron.segment(path, 1, exclude="x").columns] == ["y"]
+    assert kentron.segment(path, 1, missing=cell).profile.missing.tolist() == [1, 0]
+
+
+def test_a_bad_cell_far_down_is_found(save):
+    path = save("x,y\n" + "1,2\n3,5\n" * 1500 + "4,oops\n1,2\n")
+    with pytest.raises(ValueError, match='line 3002, column "y": "oops"'):
+        kentron.segment(path, 1)
+
+
+def test_a_column_with_many_other_cells_is_left_out_with_a_warning(save):
+    rows = "".join(f"{'A/5' if n % 4 == 3 else n * n},{n % 5}\n" for n in range(20))
+    with pytest.warns(UserWarning, match='"ticket" is taken for text, since 5 of its 20 cells'):
+        assert kentron.segment(save(f"ticket,n\n{rows}"), 2).skipped[0].name == "ticket"
+
+
+def test_a_number_can_stand_for_missing(read):
+    assert read("a;b\n-200;1\n-200,0;2\n1,5;3\n", missing=-200)["a"] == [None, None, 1.5]
