@@ -1,5 +1,6 @@
 """Each assignment under limits, against SciPy's exact solvers."""
 
+import tracemalloc
 from itertools import pairwise
 
 import inputs
@@ -9,9 +10,8 @@ import reference
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import bellman_ford
+from transport import assert_cheapest, assert_no_cheaper_cycle
 
 from kentron.assign import blockwise
 from kentron.limits import paths
@@ -29,51 +29,6 @@ def limits_with(slack_below, slack_above, count, k):
     return SizeLimits(
         max(count // k - slack_below, 0), min(-(-count // k) + min(slack_above, 8), count)
     )
-
-
-def costs_of(X, centers, weights, labels):
-    """Scaled so that the labels' dearest is about 1, with the far dearer ones capped."""
-    mantissas, exponents = reference._squared_distances(X, centers)
-    if weights is not None:
-        mantissas = mantissas * weights[:, None]
-        exponents = np.where(mantissas > 0, exponents, reference.EXPONENT_OF_ZERO)
-    return np.ldexp(
-        mantissas, np.minimum(exponents - exponents[np.arange(len(X)), labels].max(), 20)
-    )
-
-
-def least_cost(costs, limits):
-    """A cluster is `most` seats. Dummy rows fill the spare ones, but not the first `least`."""
-    count, k = costs.shape
-    needed = np.tile(np.arange(limits.most) < limits.least, k)
-    dummies = np.tile(np.where(needed, np.inf, 0), (k * limits.most - count, 1))
-    seats = np.vstack([costs.repeat(limits.most, axis=1), dummies])
-    return seats[linear_sum_assignment(seats)].sum()
-
-
-def assert_within(labels, k, limits):
-    sizes = np.bincount(labels, minlength=k)
-    assert limits.least <= sizes.min()
-    assert sizes.max() <= limits.most
-
-
-def assert_cheapest(X, centers, weights, labels, limits):
-    assert_within(labels, len(centers), limits)
-    costs = costs_of(X, centers, weights, labels)
-    found = costs[np.arange(len(X)), labels].sum()
-    assert found == pytest.approx(least_cost(costs, limits), rel=1e-10, abs=0)
-
-
-def assert_no_cheaper_cycle(X, centers, weights, labels, limits):
-    """The test of optimality for many rows. Node k stands for the room within the limits."""
-    k = len(centers)
-    assert_within(labels, k, limits)
-    costs, sizes = costs_of(X, centers, weights, labels), np.bincount(labels, minlength=k)
-    graph = np.full((k + 1, k + 1), np.inf)
-    np.minimum.at(graph[:k, :k], labels, costs - costs[np.arange(len(X)), labels, None])
-    graph[:k, k][sizes < limits.most] = 0
-    graph[k, :k][sizes > limits.least] = 0
-    bellman_ford(graph + 1e-12, indices=np.flatnonzero(sizes)[0])  # raises on a negative cycle
 
 
 def steps(rows, centers, limits, count=3):
@@ -141,12 +96,13 @@ def test_the_totals_follow_the_labels():
     assert_allclose(centers, reference.means(X, labels, 10), rtol=1e-12)
 
 
-def test_tied_rows_stay_where_they_are():
+def test_equal_rows_in_several_clusters_stay_put_when_the_centres_barely_move():
     X = np.repeat([[0.1], [0.7]], [90, 10], axis=0)
+    centers = np.array([[0.0], [0.1], [0.2], [0.6]])
     assigner = LimitedAssigner(open_rows(X), SizeLimits(25, 25))
-    assigner.start(np.array([[0.0], [0.1], [0.2], [0.6]]))
+    assigner.start(centers)
     labels = assigner.labels.copy()
-    assigner.step(np.array([[0.15], [0.05], [0.1], [0.4]]))
+    assigner.step(np.nextafter(centers, 1))
     assert_array_equal(assigner.labels, labels)
 
 
@@ -171,3 +127,14 @@ def test_a_network_that_runs_out_of_room_starts_again_with_more(share, monkeypat
     for centers, labels in steps(open_rows(X), X[:20] + 1, limits):
         assert_cheapest(X, centers, None, labels, limits)
     assert any(later == 2 * room for room, later in pairwise(rooms))
+
+
+def test_memory_does_not_grow_with_rows_times_clusters():
+    X, k = inputs.make("normal", 20_000, 2), 2000
+    rows, limits = open_rows(X, None, 2), SizeLimits(0, 20)
+    LimitedAssigner(rows, limits).start(X[:k])  # compiles
+    tracemalloc.start()
+    LimitedAssigner(rows, limits).start(X[:k])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(X) * k  # bytes

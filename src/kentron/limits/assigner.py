@@ -5,7 +5,7 @@ import numpy as np
 from kentron.assign.assigner import Assigner
 from kentron.assign.nearest import Labelling
 from kentron.kernels.arrays import Doubles, Ints
-from kentron.limits.balancer import Balancer
+from kentron.limits.balancer import Balancer, feathered
 from kentron.limits.sizes import SizeLimits
 from kentron.rows.base import Rows
 from kentron.rows.totals import new_labels
@@ -18,6 +18,12 @@ LASTING_ERROR = 0.5
 LEAST_GAIN = 1.5
 # The first forecast's expected error, as a share of the sample's own first swings.
 FIRST_SWING = 0.6
+
+
+def uniform_sample(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
+    """Since the limits count rows, all are as likely, and they keep their weights."""
+    chosen = np.sort(rng.choice(rows.count, size, replace=False, shuffle=False))
+    return rows.subset(chosen, None if rows.weights is None else feathered(rows.weights[chosen]))
 
 
 class LimitedAssigner(Assigner):
@@ -43,8 +49,7 @@ class LimitedLabeller:
         self.swings = np.zeros(len(centers))
         size = rows.count // THINNING
         if size >= max(FEWEST, FEWEST_EACH * len(centers)) and not balancer.within_limits:
-            chosen = np.sort(np.random.default_rng(0).choice(rows.count, size, replace=False))
-            part = rows.subset(chosen, None if rows.weights is None else balancer.weights[chosen])
+            part = uniform_sample(rows, size, np.random.default_rng(0))
             part_limits = limits.for_sample(size, rows.count)
             self.sample = LimitedLabeller(part, centers, new_labels(size), part_limits, scale)
             balancer.prices = self._sample_prices()

@@ -28,6 +28,10 @@ IDLE_ROUNDS = 3
 OWN_SWING, USUAL_SWING = 1.0, 1.0
 
 
+def feathered(weights: Doubles) -> Doubles:
+    return np.where(weights > 0, weights, FEATHER)
+
+
 class Balancer:
     def __init__(
         self, rows: Rows, centers: Doubles, labels: Ints, limits: SizeLimits, scale: float
@@ -41,7 +45,7 @@ class Balancer:
         self.prices = np.zeros(len(centers))
         self.weights = np.ones(len(labels))
         if rows.weights is not None:
-            self.weights[: rows.count] = np.where(rows.weights > 0, rows.weights, FEATHER)
+            self.weights[: rows.count] = feathered(rows.weights)
         self.survey = new_survey(rows, centers, labels, self.weights)
         self.rounds = 0
 
@@ -91,6 +95,8 @@ class Balancer:
                 kept = offers._replace(costs=offers.costs.copy())
             before = self.prices.copy()
             choose(offers, self.limits, self.labels, self.sizes, self.prices)
+            if self.limits.least == self.limits.most:  # only the differences matter
+                self.prices -= np.sort(self.prices)[len(self.prices) // 2]
             moves = np.abs(self.prices - before)
             # At unchanged prices each row has taken its best, unless a giant's scale hid it.
             if idle == IDLE_ROUNDS or (not moves.any() and self.scale >= self.usual_scale):

@@ -20,7 +20,7 @@ DEAREST = 2.0**900  # leaves room for sums of costs
 # only if it could save several times as much.
 LOYALTY = 2.0**-48
 
-# What a tray counts.
+# What a basket counts.
 OFFERED, MISPLACED = range(2)
 
 
@@ -51,7 +51,7 @@ class Market(NamedTuple):
 
 
 @struct
-class Tray(NamedTuple):
+class Basket(NamedTuple):
     """One thread's shortlists for a chunk of rows, and its findings."""
 
     own: Doubles  # each row's cost in its own cluster
@@ -65,10 +65,10 @@ class Tray(NamedTuple):
     total_cost: Doubles  # in its first place
 
 
-def new_tray(chunk: int, span: int) -> Tray:
+def new_basket(chunk: int, span: int) -> Basket:
     """It holds the offers of `span` rows."""
     room = MOST_OFFERS * span
-    return Tray(
+    return Basket(
         np.zeros(chunk),
         np.zeros(chunk),
         np.zeros(chunk),
@@ -87,18 +87,18 @@ def cost_of(market: Market, row: int, squared: float) -> float:
 
 
 @helper
-def open_list(market: Market, tray: Tray, slot: int, row: int, own: float) -> None:
-    tray.own[slot] = own
-    tray.lengths[slot] = 0
-    tray.ceilings[slot] = tray.limits[slot] = own + market.highs[market.labels[row]]
+def open_list(market: Market, basket: Basket, slot: int, row: int, own: float) -> None:
+    basket.own[slot] = own
+    basket.lengths[slot] = 0
+    basket.ceilings[slot] = basket.limits[slot] = own + market.highs[market.labels[row]]
 
 
 @helper
-def consider(market: Market, tray: Tray, slot: int, cluster: int, cost: float) -> bool:
+def consider(market: Market, basket: Basket, slot: int, cluster: int, cost: float) -> bool:
     """Shortlist a cluster other than the row's own, if it is good enough."""
-    clusters, costs = skip(tray.clusters, PLACES * slot), skip(tray.costs, PLACES * slot)
-    prices, place = market.prices, tray.lengths[slot]
-    if not cost + market.lows[cluster] < tray.limits[slot]:
+    clusters, costs = skip(basket.clusters, PLACES * slot), skip(basket.costs, PLACES * slot)
+    prices, place = market.prices, basket.lengths[slot]
+    if not cost + market.lows[cluster] < basket.limits[slot]:
         return False
     while place and cost + prices[cluster] < costs[place - 1] + prices[clusters[place - 1]]:
         if place < PLACES:
@@ -106,41 +106,41 @@ def consider(market: Market, tray: Tray, slot: int, cluster: int, cost: float) -
         place -= 1
     if place < PLACES:
         clusters[place], costs[place] = cluster, cost
-    tray.lengths[slot] = min(tray.lengths[slot] + 1, PLACES)
-    limit = tray.ceilings[slot] = min(tray.ceilings[slot], cost + market.highs[cluster])
-    if tray.lengths[slot] == PLACES:
+    basket.lengths[slot] = min(basket.lengths[slot] + 1, PLACES)
+    limit = basket.ceilings[slot] = min(basket.ceilings[slot], cost + market.highs[cluster])
+    if basket.lengths[slot] == PLACES:
         limit = min(limit, costs[PLACES - 1] + prices[clusters[PLACES - 1]])
-    tray.limits[slot] = limit
+    basket.limits[slot] = limit
     return True
 
 
 @helper
-def add_offer(tray: Tray, row: int, cluster: int, cost: float) -> None:
-    offers, at = tray.offers, tray.counts[OFFERED]
+def add_offer(basket: Basket, row: int, cluster: int, cost: float) -> None:
+    offers, at = basket.offers, basket.counts[OFFERED]
     offers.rows[at], offers.clusters[at], offers.costs[at] = row, cluster, cost
-    tray.counts[OFFERED] = at + 1
+    basket.counts[OFFERED] = at + 1
 
 
 @helper
-def close_list(market: Market, tray: Tray, slot: int, row: int) -> int:
+def close_list(market: Market, basket: Basket, slot: int, row: int) -> int:
     """Turn a shortlist into offers, and return a wild card to offer as well, or -1.
 
     Equal rows have equal shortlists. Without a cluster drawn at random, a crowd of them that
     fills many clusters would take a round for every few.
     """
-    own, home, prices = tray.own[slot], market.labels[row], market.prices
-    tray.total_cost[0] += own
-    if not tray.lengths[slot]:
+    own, home, prices = basket.own[slot], market.labels[row], market.prices
+    basket.total_cost[0] += own
+    if not basket.lengths[slot]:
         return -1
-    clusters, costs = skip(tray.clusters, PLACES * slot), skip(tray.costs, PLACES * slot)
+    clusters, costs = skip(basket.clusters, PLACES * slot), skip(basket.costs, PLACES * slot)
     saving = (own - costs[0]) + (prices[home] - prices[clusters[0]])
     size = own + costs[0] + abs(prices[home]) + abs(prices[clusters[0]])
-    tray.counts[MISPLACED] += saving > 4 * LOYALTY * size
-    add_offer(tray, row, home, own)
-    for place in range(tray.lengths[slot]):
-        if costs[place] + market.lows[clusters[place]] <= tray.ceilings[slot]:
-            add_offer(tray, row, clusters[place], costs[place])
-    if tray.lengths[slot] < PLACES:
+    basket.counts[MISPLACED] += saving > 4 * LOYALTY * size
+    add_offer(basket, row, home, own)
+    for place in range(basket.lengths[slot]):
+        if costs[place] + market.lows[clusters[place]] <= basket.ceilings[slot]:
+            add_offer(basket, row, clusters[place], costs[place])
+    if basket.lengths[slot] < PLACES:
         return -1
     wild = ((row + (market.round << 32)) * 0x1E3779B97F4A7C15 >> 32) % market.k
     for place in range(PLACES):
@@ -151,10 +151,10 @@ def close_list(market: Market, tray: Tray, slot: int, row: int) -> int:
 
 @helper
 def offer_wild_card(
-    market: Market, tray: Tray, slot: int, row: int, wild: int, cost: float
+    market: Market, basket: Basket, slot: int, row: int, wild: int, cost: float
 ) -> None:
-    if cost + market.lows[wild] < tray.own[slot] + market.highs[market.labels[row]]:
-        add_offer(tray, row, wild, cost)
+    if cost + market.lows[wild] < basket.own[slot] + market.highs[market.labels[row]]:
+        add_offer(basket, row, wild, cost)
 
 
 @helper
@@ -163,14 +163,16 @@ def _cost_at(market: Market, row: int, distance: float) -> float:
 
 
 @kernel
-def offer_from_distances(market: Market, tray: Tray, first: int, last: int, block: Doubles) -> None:
+def offer_from_distances(
+    market: Market, basket: Basket, first: int, last: int, block: Doubles
+) -> None:
     """`block` has the distance from each of the rows first to last to each centre."""
     for row in range(first, last):
         distances, home = skip(block, (row - first) * market.k), market.labels[row]
-        open_list(market, tray, 0, row, _cost_at(market, row, distances[home]))
+        open_list(market, basket, 0, row, _cost_at(market, row, distances[home]))
         for cluster in range(market.k):
             if cluster != home:
-                consider(market, tray, 0, cluster, _cost_at(market, row, distances[cluster]))
-        wild = close_list(market, tray, 0, row)
+                consider(market, basket, 0, cluster, _cost_at(market, row, distances[cluster]))
+        wild = close_list(market, basket, 0, row)
         if wild >= 0:
-            offer_wild_card(market, tray, 0, row, wild, _cost_at(market, row, distances[wild]))
+            offer_wild_card(market, basket, 0, row, wild, _cost_at(market, row, distances[wild]))

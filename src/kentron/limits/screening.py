@@ -46,8 +46,8 @@ from kentron.kernels.memory import append_lanes, gather, skip, stack
 from kentron.kernels.processor import LANES
 from kentron.kernels.structs import struct
 from kentron.limits.offers import (
+    Basket,
     Market,
-    Tray,
     close_list,
     consider,
     cost_of,
@@ -87,7 +87,7 @@ def _read_cost(screen: Screen, desk: Desk, market: Market, row: int, cluster: in
 
 @helper
 def _open_lists(
-    screen: Screen, desk: Desk, market: Market, lifts: Lifts, tray: Tray, start: int, stop: int
+    screen: Screen, desk: Desk, market: Market, lifts: Lifts, basket: Basket, start: int, stop: int
 ) -> None:
     panel, source = screen.panel, screen.table.source
     for first in range(start, stop if lifts.stale else start, source.batch):
@@ -101,7 +101,7 @@ def _open_lists(
             screen.lower[group * screen.stride + row] = 0
             lifts.left_out[row] = home
             lifts.own[row] = _read_cost(screen, desk, market, row, home)
-        open_list(market, tray, row - start, row, lifts.own[row])
+        open_list(market, basket, row - start, row, lifts.own[row])
 
 
 @helper
@@ -110,7 +110,7 @@ def _list_rows(
     desk: Desk,
     market: Market,
     lifts: Lifts,
-    tray: Tray,
+    basket: Basket,
     group: int,
     start: int,
     stop: int,
@@ -121,7 +121,7 @@ def _list_rows(
         bound = maximum(fma(sqrt(load(lower, i)), DOWN, -screen.panel.drift[group]), 0)
         bound = maximum(bound * bound * DOWN - load(lifts.lightness, i) * lifts.falls[group], 0)
         store(lower, i, bound)
-        reach = load(tray.limits, i - start) - lifts.bases[group]
+        reach = load(basket.limits, i - start) - lifts.bases[group]
         if screen.table.weighted:
             reach = reach / load(market.weights, i)
         store(desk.bounds, i - start, reach * lifts.magnify * (lifts.magnify * UP))
@@ -165,12 +165,12 @@ def _lift_scores(
 
 @helper
 def _measure(
-    screen: Screen, desk: Desk, market: Market, tray: Tray, slot: int, row: int, position: int
+    screen: Screen, desk: Desk, market: Market, basket: Basket, slot: int, row: int, position: int
 ) -> None:
     cluster = screen.panel.order[position]
     if cluster != market.labels[row]:
         cost = _read_cost(screen, desk, market, row, cluster)
-        desk.counters[RECHECKED] += not consider(market, tray, slot, cluster, cost)
+        desk.counters[RECHECKED] += not consider(market, basket, slot, cluster, cost)
 
 
 @helper
@@ -179,7 +179,7 @@ def _visit(
     desk: Desk,
     market: Market,
     lifts: Lifts,
-    tray: Tray,
+    basket: Basket,
     rows: Ints,
     count: int,
     group: int,
@@ -204,8 +204,8 @@ def _visit(
     while lanes:
         lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
         row = rows[lane]
-        _measure(screen, desk, market, tray, row - start, row, first + best[lane])
-        reach = (tray.limits[row - start] - lifts.bases[group]) / market.weights[row]
+        _measure(screen, desk, market, basket, row - start, row, first + best[lane])
+        reach = (basket.limits[row - start] - lifts.bases[group]) / market.weights[row]
         values[lane] = reach * lifts.magnify * (lifts.magnify * UP)
     highest = _highest(screen, tolerance, load(values, 0))
     crowded = real & ~lane_bits(second > highest)
@@ -214,7 +214,9 @@ def _visit(
         while lanes:
             lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
             if member != best[lane]:
-                _measure(screen, desk, market, tray, rows[lane] - start, rows[lane], first + member)
+                _measure(
+                    screen, desk, market, basket, rows[lane] - start, rows[lane], first + member
+                )
     bound, lower = lower_bound(screen, tolerance, least), skip(screen.lower, group * screen.stride)
     store(values, 0, bound * bound * DOWN)
     for lane in range(count):
@@ -223,22 +225,30 @@ def _visit(
 
 @kernel
 def offer_screened(
-    screen: Screen, desk: Desk, market: Market, lifts: Lifts, tray: Tray, first: int, last: int
+    screen: Screen, desk: Desk, market: Market, lifts: Lifts, basket: Basket, first: int, last: int
 ) -> None:
-    """Add the offers of rows first to last to the tray."""
+    """Add the offers of rows first to last to the basket."""
     for start in range(first, last, screen.chunk):
         stop = min(start + screen.chunk, last)
-        _open_lists(screen, desk, market, lifts, tray, start, stop)
+        _open_lists(screen, desk, market, lifts, basket, start, stop)
         for group in range(screen.panel.groups):
-            count = _list_rows(screen, desk, market, lifts, tray, group, start, stop)
+            count = _list_rows(screen, desk, market, lifts, basket, group, start, stop)
             for done in range(0, count, LANES):
                 rows = skip(desk.waiting, done)
                 _visit(
-                    screen, desk, market, lifts, tray, rows, min(count - done, LANES), group, start
+                    screen,
+                    desk,
+                    market,
+                    lifts,
+                    basket,
+                    rows,
+                    min(count - done, LANES),
+                    group,
+                    start,
                 )
             desk.counters[SCORED] += count * screen.panel.group_size
         for row in range(start, stop):
-            wild = close_list(market, tray, row - start, row)
+            wild = close_list(market, basket, row - start, row)
             if wild >= 0:
                 cost = _read_cost(screen, desk, market, row, wild)
-                offer_wild_card(market, tray, row - start, row, wild, cost)
+                offer_wild_card(market, basket, row - start, row, wild, cost)

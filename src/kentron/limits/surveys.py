@@ -15,11 +15,11 @@ from kentron.kernels.threads import share, split, thread_count
 from kentron.limits.offers import (
     MISPLACED,
     OFFERED,
+    Basket,
     Market,
     Offers,
-    Tray,
     joined,
-    new_tray,
+    new_basket,
     offer_from_distances,
 )
 from kentron.limits.screening import Lifts, offer_screened
@@ -42,12 +42,12 @@ def _summed(parts: Iterable[Findings]) -> Findings:
     return Findings(joined(offers), sum(costs), sum(misplaced))
 
 
-def _emptied(tray: Tray) -> Findings:
-    count, (rows, clusters, costs) = tray.counts[OFFERED], tray.offers
+def _emptied(basket: Basket) -> Findings:
+    count, (rows, clusters, costs) = basket.counts[OFFERED], basket.offers
     offers = Offers(rows[:count].copy(), clusters[:count].copy(), costs[:count].copy())
-    findings = Findings(offers, float(tray.total_cost[0]), int(tray.counts[MISPLACED]))
-    tray.counts.fill(0)
-    tray.total_cost.fill(0)
+    findings = Findings(offers, float(basket.total_cost[0]), int(basket.counts[MISPLACED]))
+    basket.counts.fill(0)
+    basket.total_cost.fill(0)
     return findings
 
 
@@ -65,9 +65,9 @@ class PlainSurvey:
     def collect(self, market: Market) -> Findings:
         parts = []
         for block, distances in self.kept or distance_blocks(self.rows, self.centers):
-            tray = new_tray(1, len(distances))
-            offer_from_distances(market, tray, block.start, block.stop, distances)
-            parts.append(_emptied(tray))
+            basket = new_basket(1, len(distances))
+            offer_from_distances(market, basket, block.start, block.stop, distances)
+            parts.append(_emptied(basket))
         if len(parts) == 1:
             self.kept = [(block, distances)]
         return _summed(parts)
@@ -81,7 +81,7 @@ class ScreenedSurvey:
         self.rows, self.labels = rows, labels
         self.spans = split(rows.count, 20 + cycles_per_row(rows.width, k), fewest=2048)
         threads, span = thread_count(rows.n_threads, len(self.spans)), self.spans[0][1]
-        self.trays = [new_tray(round_up(min(span, CHUNK), LANES), span) for _ in range(threads)]
+        self.baskets = [new_basket(round_up(min(span, CHUNK), LANES), span) for _ in range(threads)]
         self.lightness = (1 / np.maximum(weights, LIGHTEST)).astype(np.float32)
         self.left_out = labels.copy()
         self.own = np.empty(rows.count)
@@ -98,7 +98,7 @@ class ScreenedSurvey:
         self.own_scale = None
         if finer := finer_plan(rows, len(centers), plan, rows.count, *self.work):
             plan = plan._replace(arithmetic=finer.arithmetic)
-            self.labeller = Labeller(rows, plan, centers, self.labels, len(self.trays))
+            self.labeller = Labeller(rows, plan, centers, self.labels, len(self.baskets))
         else:
             self.labeller.move_to(centers)
 
@@ -107,11 +107,11 @@ class ScreenedSurvey:
         found: dict[int, Findings] = {}
 
         def survey_span(number: int, worker: int) -> None:
-            tray = self.trays[worker]
-            offer_screened(screen, desks[worker], market, lifts, tray, *self.spans[number])
-            found[number] = _emptied(tray)
+            basket = self.baskets[worker]
+            offer_screened(screen, desks[worker], market, lifts, basket, *self.spans[number])
+            found[number] = _emptied(basket)
 
-        share(survey_span, len(self.spans), len(self.trays))
+        share(survey_span, len(self.spans), len(self.baskets))
         work = self.labeller.work_done()
         if lifts.stale:
             self.work = work
