@@ -15,15 +15,37 @@ def as_float(X):
     return X if X.dtype == np.float64 else X.astype(np.float32, copy=False)
 
 
-class Kentron:
+class Streaming:
+    def minibatch(self, X, k, seed):
+        return lambda: self.streamer(k, seed).fit(X).cluster_centers_
+
+    def stream(self, X, k, seed):
+        batches = X[np.random.default_rng(seed).integers(len(X), size=(100, 1024))]
+
+        def run():
+            model = self.streamer(k, seed)
+            for batch in batches:
+                model.partial_fit(batch)
+            return model.cluster_centers_
+
+        return run
+
+
+class Kentron(Streaming):
     def __init__(self):
         import kentron
 
         self.kentron = kentron
 
-    def lloyd(self, X, start):
-        options = {"init": start, "max_iter": ITERATIONS, "tol": 0}
+    def lloyd(self, X, start, metric="euclidean"):
+        options = {"init": start, "max_iter": ITERATIONS, "tol": 0, "metric": metric}
         return lambda: self.kentron.fit(X, len(start), **options).centers
+
+    def cosine(self, X, start):
+        return self.lloyd(X, start, "cosine")
+
+    def streamer(self, k, seed):
+        return self.kentron.MiniBatchKMeans(k, random_state=seed)
 
     def default(self, X, k, seed):
         return lambda: self.kentron.fit(X, k, random_state=seed).centers
@@ -41,7 +63,7 @@ class KentronQuick(Kentron):
         return lambda: self.kentron.fit(X, k, **options).centers
 
 
-class ScikitLearn:
+class ScikitLearn(Streaming):
     algorithm = "lloyd"
 
     def __init__(self):
@@ -66,9 +88,19 @@ class ScikitLearn:
         model.fit(np.tile(centers, (2, 1)))  # intelex needs more rows than centres
         return lambda: model.predict(X)
 
+    def streamer(self, k, seed):
+        from sklearn.cluster import MiniBatchKMeans
+
+        return MiniBatchKMeans(k, random_state=seed)
+
 
 class Elkan(ScikitLearn):
     algorithm = "elkan"
+
+    def lloyd(self, X, start):
+        if len(X) * len(start) > 2**30:
+            raise MemoryError("its bounds, one for each row and centre, would take over 4 GiB")
+        return super().lloyd(X, start)
 
 
 class Intelex(ScikitLearn):
@@ -84,12 +116,15 @@ class Faiss:
 
         self.faiss = faiss
 
-    def lloyd(self, X, start):
+    def cosine(self, X, start):
+        return self.lloyd(X, start, spherical=True)
+
+    def lloyd(self, X, start, **more):
         X, start = np.float32(X), np.float32(start)
         options = {"max_points_per_centroid": EVERY_ROW // len(start), "min_points_per_centroid": 1}
 
         def run():
-            model = self.faiss.Kmeans(X.shape[1], len(start), niter=ITERATIONS, **options)
+            model = self.faiss.Kmeans(X.shape[1], len(start), niter=ITERATIONS, **options, **more)
             model.train(X, init_centroids=start)
             return model.centroids
 
@@ -156,6 +191,7 @@ class SuperKMeans:
 
 CONTENDERS = {
     "kentron": Kentron,
+    "kentron avx2": Kentron,
     "kentron quick": KentronQuick,
     "scikit-learn": ScikitLearn,
     "elkan": Elkan,

@@ -3,6 +3,7 @@
 KENTRON_DATA names the folder of public data sets that docs/performance.md describes.
 """
 
+import functools
 import gzip
 import os
 from pathlib import Path
@@ -52,12 +53,23 @@ def fashion_mnist():
     )
 
 
+def short_texts():
+    return (DATA / "speed" / "short_texts.txt").read_text(encoding="utf-8").splitlines()
+
+
+@functools.cache
+def tf_idf():
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    return TfidfVectorizer().fit_transform(short_texts())
+
+
 def sentences():
     import onnxruntime
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
 
-    texts = (DATA / "speed" / "short_texts.txt").read_text(encoding="utf-8").splitlines()
+    texts = short_texts()
     tokenizer = Tokenizer.from_file(hf_hub_download(ENCODER, "tokenizer.json")).compile()
     model = onnxruntime.InferenceSession(hf_hub_download(ENCODER, "onnx/model.onnx"))
     tokens = [np.array(tokenizer.encode(text).ids) for text in texts]
@@ -99,11 +111,14 @@ BUILDERS = {
 }
 
 
-def load(name, dtype):
+def load(name, dtype=None):
+    """With no dtype, the stored array is only mapped."""
+    if name == "tf-idf":
+        return tf_idf()
     path = CACHE / f"{name}.npy"
     if not path.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(".partial.npy")
         np.save(partial, BUILDERS[name]())
         partial.replace(path)
-    return np.load(path).astype(dtype, copy=False)
+    return np.load(path).astype(dtype, copy=False) if dtype else np.load(path, mmap_mode="r")

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import datasets
 import numpy as np
 from contenders import CONTENDERS
+from scipy.sparse import issparse
 
 SEEDS = 3
 PATIENCE = 3.0  # seconds; a longer run varies little, so it is not repeated
@@ -31,6 +32,11 @@ def environment(library):
     if library.startswith("faiss"):
         has_avx512 = "avx512f" in Path("/proc/cpuinfo").read_text()
         env["OPENBLAS_CORETYPE"] = "SkylakeX" if has_avx512 else "Haswell"
+    if library == "kentron avx2":
+        env |= {
+            "NUMBA_CPU_NAME": "x86-64-v3",
+            "NUMBA_CPU_FEATURES": "+avx,+avx2,+bmi,+bmi2,+f16c,+fma",
+        }
     return env
 
 
@@ -69,6 +75,9 @@ def timed(call):
 
 def sum_of_squares(X, centers):
     """Over all rows, in float64, about the mean so that the products lose nothing."""
+    if issparse(X):
+        norms, columns = (centers**2).sum(axis=1), np.ascontiguousarray(-2 * centers.T)
+        return X.power(2).sum() + (X @ columns + norms).min(axis=1).sum()
     mean, total = X.mean(axis=0, dtype=np.float64), 0.0
     centers = centers - mean
     norms, step = (centers**2).sum(axis=1), 2**19 // len(centers)
@@ -88,24 +97,32 @@ def wrong_share(X, centers, labels):
 
 
 def distinct_start(X, k):
-    drawn = X[np.random.default_rng(0).permutation(len(X))[: 20 * k]]
+    order = np.random.default_rng(0).permutation(X.shape[0])
+    if issparse(X):
+        return X[order[:k]].toarray()
+    drawn = X[order[: 20 * k]]
     return drawn[np.sort(np.unique(drawn, axis=0, return_index=True)[1])[:k]].astype(np.float64)
 
 
-def measure(contender, task, shape):
+def measure(library, contender, task, shape):
+    def warm_timed(call):
+        if library.startswith("kentron"):  # it loads each kernel when a fit first needs it
+            call()
+        return timed(call)
+
     X = datasets.load(shape.data, shape.dtype)
-    start = distinct_start(X, shape.k)
-    if task == "default":
+    if task in ("default", "minibatch", "stream"):
         runs = []
         while len(runs) < SEEDS and sum(run["seconds"] for run in runs) < 3 * PATIENCE:
-            result, centers = timed(contender.default(X, shape.k, len(runs)))
+            result, centers = warm_timed(getattr(contender, task)(X, shape.k, len(runs)))
             runs.append(result | {"sse": sum_of_squares(X, centers)})
         return {key: float(np.mean([run[key] for run in runs])) for key in runs[0]}
-    if task == "lloyd":
-        result, centers = timed(contender.lloyd(X, start))
+    start = distinct_start(X, shape.k)
+    if task in ("lloyd", "cosine"):
+        result, centers = warm_timed(getattr(contender, task)(X, start))
         return result | {"sse": sum_of_squares(X, centers)}
     X = X[:1] if task == "one" else X
-    result, labels = timed(contender.predict(X, start))
+    result, labels = warm_timed(contender.predict(X, start))
     return result | {"wrong": wrong_share(X, start, labels)}
 
 
@@ -113,14 +130,7 @@ def main(library, task, shapes):
     warnings.simplefilter("ignore")
     contender = CONTENDERS[library]()
     for shape in map(Shape._make, json.loads(shapes)):
-        if library.startswith("kentron"):  # load every kernel that this shape needs
-            X = datasets.load(shape.data, shape.dtype)
-            if task == "default":
-                contender.default(X, shape.k, 0)()
-            else:
-                getattr(contender, task.replace("one", "predict"))(X, distinct_start(X, shape.k))()
-            del X
-        print("\nresult", json.dumps(measure(contender, task, shape)), flush=True)
+        print("\nresult", json.dumps(measure(library, contender, task, shape)), flush=True)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from pathlib import Path
 
 import datasets
 import numpy as np
+from markdown import print_table
 from measure import environment, sum_of_squares
 from scipy.spatial.distance import cdist
 
@@ -122,12 +123,6 @@ def apart(task, library, *args):
 # The sections.
 
 
-def table(title, headings, rows):
-    lines = [headings, ["---"] * len(headings), *rows]
-    print(f"\n### {title}\n", *(f"| {' | '.join(map(str, line))} |" for line in lines), sep="\n")
-    sys.stdout.flush()
-
-
 def best_known(wanted):
     with (datasets.DATA / "quality" / "best_known.csv").open(encoding="utf-8") as file:
         return [row for row in csv.DictReader(file) if wanted(row)]
@@ -147,7 +142,7 @@ def chart():
     methods = [("kentron", {"effort": 0}), KENTRON, ("kentron", {"effort": 4})]
     methods += [SCIKIT, RESTARTS, BREATHING]
     results = [(method, *gaps(method, known)) for method in methods]
-    table(
+    print_table(
         f"Gap above the best known sum of squares, on {len(known)} problems",
         ["method", "mean gap", "worst", "seconds for all"],
         [
@@ -185,7 +180,7 @@ def proven():
         gap, seconds = gaps(method, known)
         rows.append([name_of(method), (gap <= OPTIMAL).sum(), f"{gap.max():.2%}", f"{seconds:.2f}"])
     headings = ["method", "optimal", "worst gap", "seconds for all"]
-    table(f"The {len(known)} problems with a proven optimum", headings, rows)
+    print_table(f"The {len(known)} problems with a proven optimum", headings, rows)
 
 
 def true_centers(name):
@@ -208,7 +203,7 @@ def blobs():
         for row, result, truth in zip(rows, results, truths, strict=True):
             row.append(sum(matches(centers, truth) for centers in result["centers"]))
     title = f"Seeds, of {BLOB_SEEDS}, in which every true cluster has its own centre"
-    table(title, ["data", "k", *map(name_of, methods)], rows)
+    print_table(title, ["data", "k", *map(name_of, methods)], rows)
 
 
 def against(peer, problems, title):
@@ -222,7 +217,7 @@ def against(peer, problems, title):
     if len(rows) > 1:
         rows.append(["all", "", f"{np.mean(ratios):.6f}", *speed_cells(*np.sum(times, axis=0))])
     headings = ["data", "k", "ratio of sums of squares", "kentron, s", f"{name_of(peer)}, s"]
-    table(title, [*headings, "speed-up"], rows)
+    print_table(title, [*headings, "speed-up"], rows)
 
 
 def speed_cells(ours, theirs):
@@ -251,7 +246,7 @@ def choosing():
     totals = [sum(results[name][0] for name in theirs) for results in (ours, theirs)]
     rows.append([f"the {len(theirs)} compared", "", "", *speed_cells(*totals), ""])
     headings = ["data", "true k", "choose_k", "kentron, s", "scikit-learn, s", "speed-up"]
-    table(f"Choosing k from {KS[0]} to {KS[-1]}", [*headings, "best silhouette"], rows)
+    print_table(f"Choosing k from {KS[0]} to {KS[-1]}", [*headings, "best silhouette"], rows)
 
 
 def noise():
@@ -263,7 +258,7 @@ def noise():
         [*shape, *(kentron.choose_k(make(shape), KS).weak_structure for make in makers)]
         for shape in NOISES
     ]
-    table("`weak_structure` on noise", ["rows", "columns", "normal", "uniform"], rows)
+    print_table("`weak_structure` on noise", ["rows", "columns", "normal", "uniform"], rows)
 
 
 SECTIONS = {run.__name__: run for run in (chart, proven, blobs, real, column, choosing, noise)}

@@ -50,9 +50,17 @@ class VariantFiles:
             self._file(key).save(key, compiled)
 
 
+class KernelCache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it can compile, SciPy's linear algebra included.
+        That takes longer than the rest of a small fit's start, and a cached kernel needs none."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def cache_for(function: Any) -> Any:
     try:
-        cache = FunctionCache(function)
+        cache = KernelCache(function)
     except RuntimeError:  # no folder is writable
         return NullCache()
     digest = source_digest(Path(function.__code__.co_filename))

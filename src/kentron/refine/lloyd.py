@@ -97,6 +97,8 @@ class Lloyd:
         distinct = self.rows.distinct(self.rows.in_order(), len(self.centers))
         if len(distinct) == len(self.centers):
             return None
+        if self.rows.width == 1:
+            distinct.sort(axis=0)
         repeats = 0 if self.empty == "drop" else len(self.centers) - len(distinct)
         self.centers = np.pad(distinct, ((0, repeats), (0, 0)), mode="edge")
         self.totals = self.assigner.start(self.centers)

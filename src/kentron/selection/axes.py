@@ -43,11 +43,7 @@ def _centered_dense(rows: Rows, weights: Doubles) -> tuple[Any, float]:
 
 def _centered_sparse(rows: SparseRows, weights: Doubles) -> tuple[Any, float]:
     """The same as an operator, over the columns that are in use."""
-    matrix = rows.matrix[:, np.unique(rows.matrix.indices)].astype(np.float64)
-    if rows.cosine:
-        factors = rows.table.factors[:, None]
-        matrix = (matrix * factors * factors).tocsr()
-    matrix *= rows.scale
+    matrix = rows.scaled()[:, np.unique(rows.matrix.indices)]
     mean, roots = weights @ matrix, np.sqrt(weights)[:, None]
     total = weights @ matrix.power(2).sum(axis=1) - np.square(mean).sum()
     shift = aslinearoperator(roots) @ aslinearoperator(mean[None])
