@@ -73,6 +73,7 @@ def test_the_header_is_told_from_the_data(read, content, expected):
 def test_rows_with_gaps_at_either_end_are_data(read):
     columns = read("n,a,b\nx,NA,NA\ny,2\nz,3,1\nNew York,,\n")
     assert columns == {"n": "text", "a": [None, 2, 3, None], "b": [None, None, 1, None]}
+    assert read("a,b\n1,2\nNA,\n,\nnan,nan\n3,4\n")["b"] == [2, None, None, 4]
 
 
 def test_an_unlabelled_row_of_sums_is_not_data(read):
@@ -83,6 +84,13 @@ def test_an_unlabelled_row_of_sums_is_not_data(read):
 
 def test_total_as_a_category_is_data(read):
     assert read("sex,n\nTotal,1\nTotal,2\nMale,7\nTotal,4\n")["n"] == [1, 2, 7, 4]
+    assert read("firm,n\nShell,1\nTotal,2\nBP,7\n")["n"] == [1, 2, 7]
+    assert read("firm,n\nShell,1\nBP,7\nTotal,2\n", keep_totals=True)["n"] == [1, 7, 2]
+
+
+def test_subtotals_are_not_data(read):
+    rows = "a,1\nb,2\nSubtotal,3\nc,4\nd,5\ne,6\nf,7\nSubtotal,22\nGrand Total,25\n"
+    assert read(f"name,n\n{rows}")["n"] == [1, 2, 4, 5, 6, 7]
 
 
 @pytest.mark.parametrize("first", ["0,1", "age,2024"])

@@ -28,6 +28,8 @@ WHOLE = np.random.default_rng(4).integers(1, 90, COUNT)
         ("n", np.arange(COUNT) + 7, "an identifier"),
         ("kunde", [f"{n:04}" for n in WHOLE], "an identifier"),
         ("konto", 10**10 + np.arange(COUNT) ** 2, "an identifier"),
+        ("kunde", draws().permutation(3 * COUNT)[:COUNT], "an identifier"),
+        ("userid", WHOLE, "an identifier"),
         ("start date", WHOLE + 45_000, "dates"),
         ("when", WHOLE % 28 + 2024_01_01, "dates"),
         ("year", WHOLE % 3 + 2007, "dates"),
@@ -50,6 +52,12 @@ def test_a_misleading_column_is_left_out_unless_included(name, values, reason):
 )
 def test_a_measurement_with_a_suggestive_name_is_used(name):
     assert kentron.segment(with_column(name, WHOLE), 2).skipped == []
+
+
+def test_a_count_is_used_if_there_is_nothing_else_but_a_constant_is_not():
+    assert [c.name for c in kentron.segment({"n": range(20), "c": [1] * 20}, 2).columns] == ["n"]
+    with pytest.raises(ValueError, match=r'no column to cluster on, among "c" \(constant\)'):
+        kentron.segment({"c": [1, 1]}, 1)
 
 
 def test_columns_are_named_in_any_case_and_with_commas():

@@ -21,7 +21,7 @@ def rows_of(path, sheet="data"):
     ("given", "expected"),
     [
         ("id,x\r\n0001,2.50\r\n0002, 1e1", "id,x,cluster\r\n0001,2.50,0\r\n0002, 1e1,0\r\n"),
-        ('n;x\n"a;""b";-1,5\nc;NA\n', 'n;x;cluster\n"a;""b";-1,5;0\nc;NA;0\n'),
+        ('n;x\n"a;""b";-1,5\nc;NA\nd;2\n', 'n;x;cluster\n"a;""b";-1,5;0\nc;NA;0\nd;2;0\n'),
         ("1\t\t5\n3\t4\n6\t7\n", "1\t5\t0\n3\t4\t0\n6\t7\t0\n"),
         ('"two\nlines",y\n1,2\n', '"two\nlines",y,cluster\n1,2,0\n'),
         ("x,Cluster\n1,2\n", "x,Cluster,cluster_2\n1,2,0\n"),
@@ -53,7 +53,7 @@ def test_labels_stay_with_their_rows_across_blocks(save, monkeypatch):
 
 def test_a_formula_in_text_gains_an_apostrophe_and_is_counted():
     harmless = ["-5", "+3.5%", "-$1,200.00", "-", "a=b"]
-    table = {"=name": [*FORMULAS, *harmless], "x": [-1.5] * 13}
+    table = {"=name": [*FORMULAS, *harmless], "x": [-1.5] * 12 + [2]}
     notes = kentron.segment(table, 1).write("out.csv")
     assert notes == ["Put an apostrophe before 6 cells that would run as a formula."]
     guarded = [f"'{cell}" for cell in FORMULAS[:5]]

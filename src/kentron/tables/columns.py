@@ -15,17 +15,21 @@ from kentron.tables.table import Column, Table, name_key
 RARE = 0.03  # of the rows; standardised, rarer values lie so far out that they become a segment
 MOSTLY_EMPTY = 0.6
 FEWEST_TO_JUDGE = 10  # rows, below which a run or a lack of repeats may be chance
+JUDGED_ROWS = 1000
 MOST_CATEGORIES = 30
 FEWEST_IN_VECTOR = 32
 VECTOR_SPREAD = 10  # how many times a typical column's spread the widest may have
 
 # The last word of a column's name often says what its numbers are.
 IDENTIFIERS = {"id", "uid", "key", "code", "zip", "zipcode", "postcode", "phone", "sku", "fips"}
-SERIALS = {"no", "nr", "num", "number", "#", "index", "idx", "row", "rownames", "rank"}
+SERIALS = {"no", "nr", "num", "number", "#", "idx", "row", "rownames"}
 DATES = {"date", "datetime", "timestamp", "datum", "fecha"}
 CATEGORIES = {"category", "channel", "class", "cluster", "group", "label", "region", "segment"}
 CATEGORIES |= {"species", "target", "type"}
-IDENTIFIER = "an identifier"
+_WORDS = re.compile(r"#|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_OWNED_ID = re.compile(r"(?:cust|customer|client|user|member|account|order|item|product|row)id")
+
+IDENTIFIER, CONSTANT = "an identifier", "constant"
 
 
 class Skipped(NamedTuple):
@@ -128,49 +132,64 @@ def _skipped(table: Table, reasons: dict[Column, str]) -> list[Skipped]:
 
 
 def _unfit(columns: list[Column], alone: bool) -> dict[Column, str]:
-    """The numeric columns that would mislead, and why."""
-    by_meaning, by_values = {}, {}
+    """The numeric columns that would mislead, and why. Suspects stay if nothing else would."""
+    unfit, suspects = {}, {}
     for column in columns:
         sample = sorted_sample(column)
         if not len(sample):  # it has only bad cells, which will be reported
             continue
         if reason := _not_a_measurement(column, sample):
-            by_meaning[column] = reason
-        elif not column.fault and (reason := _uninformative(column, sample)):
-            by_values[column] = reason
-    rest = [column for column in columns if column not in by_meaning]
-    if (alone and len(by_values) == len(rest)) or (rest and form_a_vector(rest)):
-        return by_meaning
-    return by_meaning | by_values
+            unfit[column] = reason
+        elif not column.fault and (reason := _suspicion(column, sample)):
+            suspects[column] = reason
+    rest = [column for column in columns if column not in unfit]
+    if rest and form_a_vector(rest):  # an image's corner is as much a pixel as its middle
+        return unfit | {c: reason for c, reason in suspects.items() if reason == IDENTIFIER}
+    if alone and len(suspects) == len(rest):
+        return unfit | {c: reason for c, reason in suspects.items() if reason == CONSTANT}
+    return unfit | suspects
 
 
 def _not_a_measurement(column: Column, sample: Doubles) -> str | None:
-    words = re.findall(r"#|[A-Z]+(?![a-z])|[A-Z]?[a-z]+", column.name) or [""]
-    first, last = words[0].lower(), words[-1].lower()
-    if last in DATES and "to" not in map(str.lower, words):  # but not "year to date"
+    words = [word.lower() for word in _WORDS.findall(column.name)] or [""]
+    if words[-1] in DATES and "to" not in words:  # but not "year to date"
         return "dates"
-    if column.unit or (sample != np.rint(sample)).any():
+    if column.unit or not _are_whole(sample):
         return None
-    if column.padded or last in IDENTIFIERS or first == "id" or _is_serial(column, sample, last):
+    if column.padded or _is_named_identifier(column, sample, words):
         return IDENTIFIER
-    if _are_dates(sample, first, name_key(column.name)):
+    if _are_dates(sample, words[0], name_key(column.name)):
         return "dates"
-    if last in CATEGORIES and np.ptp(sample) < MOST_CATEGORIES:
+    if words[-1] in CATEGORIES and np.ptp(sample) < MOST_CATEGORIES:
         return "category codes"
     return None
 
 
-def _is_serial(column: Column, sample: Doubles, last_word: str) -> bool:
-    start = column.values[:1000]
-    unique = len(np.unique(start)) == len(start)
-    unnamed = not column.named or column.name.startswith("Unnamed: ")
-    is_index = unnamed and column.at == 0 and sample[0] == 0
-    if len(start) >= (3 if is_index else FEWEST_TO_JUDGE) and (np.diff(start) == 1).all():
+def _are_whole(sample: Doubles) -> bool:
+    return bool((sample == np.rint(sample)).all())
+
+
+def _is_named_identifier(column: Column, sample: Doubles, words: list[str]) -> bool:
+    if words[-1] in IDENTIFIERS or words[0] == "id" or _OWNED_ID.fullmatch(words[-1]):
         return True
-    if last_word in SERIALS:
-        return bool(unique or sample[0] >= 1000)
-    digits = np.log10(np.maximum(sample[[0, -1]], 1)).astype(int) + 1
-    return bool(unique and len(start) >= 3 * FEWEST_TO_JUDGE and digits[0] == digits[1] >= 9)
+    start = column.values[:JUDGED_ROWS]
+    if words[-1] in SERIALS or words == ["index"]:
+        return bool(len(np.unique(start)) == len(start) or sample[0] >= 1000)
+    is_unnamed = not column.named or column.name.startswith("Unnamed: ")
+    return is_unnamed and column.at == 0 and np.array_equal(start, range(max(len(start), 3)))
+
+
+def _looks_like_identifier(column: Column) -> bool:
+    """It counts up, or has no repeats though they are to be expected, or has long numbers."""
+    start = column.values[:JUDGED_ROWS]
+    if len(np.unique(start)) < max(len(start), FEWEST_TO_JUDGE) or not _are_whole(start):
+        return False
+    if (np.diff(start) == 1).all():
+        return True
+    expected_repeats = len(start) ** 2 / (2 * np.ptp(start))
+    lengths = {len(f"{value:.0f}") for value in (start.min(), start.max())}
+    is_long = len(start) >= 3 * FEWEST_TO_JUDGE and len(lengths) == 1 and start.min() >= 1e8
+    return bool(is_long or (column.at == 0 and expected_repeats > 10))
 
 
 def _are_dates(sample: Doubles, first_word: str, name: str) -> bool:
@@ -184,10 +203,12 @@ def _are_dates(sample: Doubles, first_word: str, name: str) -> bool:
     return bool(low > 1900_00_00 and high < 2100_00_00 and calendar.all())
 
 
-def _uninformative(column: Column, sample: Doubles) -> str | None:
+def _suspicion(column: Column, sample: Doubles) -> str | None:
     values = column.values
-    if sample[0] == sample[-1] and np.nanmin(values) == np.nanmax(values):
-        return "constant"
+    if len(values) > 1 and sample[0] == sample[-1] and np.nanmin(values) == np.nanmax(values):
+        return CONSTANT
+    if not column.unit and _looks_like_identifier(column):
+        return IDENTIFIER
     if np.count_nonzero(np.isnan(values)) > MOSTLY_EMPTY * len(values):
         return "mostly empty"
     usual = sample[len(sample) // 2]

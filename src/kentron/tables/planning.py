@@ -166,7 +166,7 @@ def _decisions(findings: list[_Finding]) -> list[str]:
     if caps := {found.label: found.capped for found in findings if found.capped}:
         values = counted(sum(caps.values()), "extreme value")
         decisions.append(
-            f"Drew in {values}, so that they form no segment, in {_tally(caps)} (--scale standard)."
+            f"Capped {values}, so that they form no segment, in {_tally(caps)} (--scale standard)."
         )
     if coded := [found.label for found in findings if found.is_coded]:
         decisions.append(

@@ -25,6 +25,7 @@ class Reading:
         decimal: The decimal mark.
         header: Whether the table starts with column names.
         skip: The number of lines to pass over before looking for the table.
+        keep_totals: Treat rows that look like totals or notes as data.
         missing: A word or number that stands for a missing value. May be repeated.
     """
 
@@ -34,6 +35,7 @@ class Reading:
     decimal: DecimalMark | None = None
     header: bool | None = None
     skip: int = 0
+    keep_totals: bool = False
     missing: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

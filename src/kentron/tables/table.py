@@ -68,7 +68,7 @@ class Column:
         values: For numbers, one for each row in the file's own units, with NaN where missing.
         named: Whether the file gave it a name.
         unit: What is written beside the numbers, such as "$" or "%".
-        plain: Whether every cell is empty or a number as programs write them.
+        plain: Whether every cell is empty or a number with no unit or thousands mark.
         padded: Whether its digits have leading zeros, as codes do.
         vector: The name of the column of lists from which it was unpacked.
         fault: Why it cannot be used as it stands, as a complete message.

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterable
 from itertools import islice, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from kentron.tables.read.header import Row
+from kentron.tables.read.numbers import plain_numbers
+from kentron.tables.settings import DecimalMark
 
 BLOCK_CELLS = 2**19
 FEWEST_BLOCK_ROWS = 1000
+COMMON_GAPS = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "?", ".", "-"]
 
 
 def block_rows(width: int) -> int:
@@ -36,35 +41,59 @@ def is_padded(text: pl.Expr) -> pl.Expr:
     return text.str.starts_with("0") & (text.str.len_bytes() > 1) & digits_alone
 
 
-def plain_columns(head: pl.DataFrame) -> list[str]:
-    """Those whose first cells are all as a program writes numbers."""
-    text = pl.col(pl.String)
-    plain = text.cast(pl.Float64, strict=False).is_not_null() & ~is_padded(text)
-    verdicts = head.select((plain | text.is_null()).all() & text.is_not_null().any())
-    return [verdict.name for verdict in verdicts if verdict.item()]
+class Loaded(NamedTuple):
+    """Plain columns are floats. `marked` says which rows spell out a gap in one, as "NA" does."""
+
+    cells: pl.DataFrame
+    marked: NDArray[np.bool_]
 
 
-def collect(body: pl.LazyFrame, plain: list[str]) -> pl.DataFrame:
-    """The plain columns become floats block by block, with NaN for an empty cell.
-
-    Their text is never held. One that has something else further down is read again as text.
-    """
-    if not plain:
-        return body.collect()
-    names, height = body.collect_schema().names(), body.select(pl.len()).collect().item()
-    text = pl.col(plain)
-    number = pl.when(text.is_not_null()).then(text.cast(pl.Float64, strict=False)).otherwise(np.nan)
-    floats, others, first = {name: np.empty(height) for name in plain}, [], 0
-    for block in body.with_columns(number).collect_batches(chunk_size=block_rows(len(names))):
+def load(body: pl.LazyFrame, head: pl.DataFrame, decimal: DecimalMark | None) -> Loaded:
+    """Columns that start with plain numbers become floats block by block, so that their text is
+    never held. One that has something else further down is read again as text."""
+    marks = _gap_marks(head)
+    if decimal is None or not (plain := _plain_columns(head, decimal, marks)):
+        cells = body.collect()
+        return Loaded(cells, np.zeros(cells.height, bool))
+    height = body.select(pl.len()).collect().item()
+    floats = {name: np.empty(height) for name in plain}
+    number = _number(pl.col(plain), decimal, marks)
+    marked = pl.any_horizontal(pl.col(plain).is_not_null() & number.is_nan()).fill_null(False)
+    converted = body.with_columns(number, marked=marked)
+    others, first = [], 0
+    for block in converted.collect_batches(chunk_size=block_rows(head.width)):
         for name in list(floats):
-            column = block[name]
-            if column.has_nulls():
+            if block[name].has_nulls():
                 del floats[name]
             else:
-                floats[name][first : first + len(column)] = column.to_numpy()
+                floats[name][first : first + block.height] = block[name].to_numpy()
         others.append(block.drop(plain))
         first += block.height
-    mistaken = [name for name in plain if name not in floats]
-    numbers = [pl.Series(name, values[:first]) for name, values in floats.items()]
-    texts = [*pl.concat(others), *(body.select(mistaken).collect() if mistaken else [])]
-    return pl.DataFrame(sorted(numbers + texts, key=lambda column: int(column.name)))
+
+    *columns, marked_rows = pl.concat(others)
+    columns += [pl.Series(name, values[:first]) for name, values in floats.items()]
+    if mistaken := [name for name in plain if name not in floats]:
+        columns += body.select(mistaken).collect().get_columns()
+    columns.sort(key=lambda column: int(column.name))
+    return Loaded(pl.DataFrame(columns), marked_rows.to_numpy())
+
+
+def _gap_marks(head: pl.DataFrame) -> list[str]:
+    texts = [column for column in head if column.dtype == pl.String]
+    if not texts:
+        return []
+    cells = pl.concat(texts)
+    return cells.filter(cells.is_in(COMMON_GAPS)).unique().to_list()
+
+
+def _number(text: pl.Expr, decimal: DecimalMark, marks: list[str]) -> pl.Expr:
+    """NaN for a gap, and null for a cell that is not a plain number."""
+    is_filled = text.is_not_null() & ~text.is_in(marks) if marks else text.is_not_null()
+    return pl.when(is_filled).then(plain_numbers(text, decimal)).otherwise(np.nan)
+
+
+def _plain_columns(head: pl.DataFrame, decimal: DecimalMark, marks: list[str]) -> list[str]:
+    text = pl.col(pl.String)
+    number = _number(text, decimal, marks)
+    is_plain = number.is_not_null().all() & number.is_not_nan().any() & ~is_padded(text).any()
+    return [verdict.name for verdict in head.select(is_plain) if verdict.item()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from kentron.kernels.arrays import NO_DOUBLES, Doubles, Longs
 from kentron.rows.frames import spread_over
 from kentron.tables.errors import InputError, quoted
-from kentron.tables.read.body import collect, is_padded, plain_columns
+from kentron.tables.read.body import is_padded, load
 from kentron.tables.read.numbers import DOMINANT, digits_of, evidence_in, filled_cells, read_numbers
 from kentron.tables.read.rows import data_rows
 from kentron.tables.read.spelling import DATE, TRUTHS
@@ -23,18 +24,21 @@ PROBE_ROWS = 2000
 PROBE_CELLS = 20_000
 LARGEST = 1e150  # beyond it a square overflows, and no measurement is so large
 FEW_BAD = 0.1  # a larger share of other cells makes it a column of codes, like ticket numbers
+DECIMAL_COMMA = "Read the comma as the decimal mark (--decimal)."
 VECTOR = r"^\[\s*-?[0-9.][-+0-9.eE,\s]*\]$"
 
 
 def read_columns(sheet: Sheet, reading: Reading) -> Table:
     head = sheet.body.head(PROBE_ROWS).collect()
     decimal = reading.decimal or _decimal_of_file(head)
-    points_are_decimal = decimal == "." or (decimal is None and sheet.delimiter != ";")
-    cells = collect(sheet.body, plain_columns(head) if points_are_decimal else [])
+    # Between semicolons, a point may well be a thousands mark.
+    cells, marked = load(sheet.body, head, decimal or (None if sheet.delimiter == ";" else "."))
 
     positions, notes = None, sheet.notes
+    if decimal == "," and not reading.decimal and sheet.delimiter:
+        notes += (DECIMAL_COMMA,)
     if sheet.is_typed_in:
-        is_data, more_notes = data_rows(sheet, cells, decimal or ".")
+        is_data, more_notes = data_rows(sheet, cells, marked, decimal or ".", reading.keep_totals)
         notes += more_notes
         if not is_data.all():
             positions = np.flatnonzero(is_data)
@@ -50,7 +54,8 @@ def read_columns(sheet: Sheet, reading: Reading) -> Table:
         for blank in _named(sheet.header, len(waiting))
         for column in reader.read(blank, _rows_of(waiting.pop(), positions))
     ]
-    return Table(sheet.source, columns, n_rows, sheet, positions, notes=(*notes, *reader.notes))
+    notes = tuple(dict.fromkeys([*notes, *reader.notes]))
+    return Table(sheet.source, columns, n_rows, sheet, positions, notes=notes)
 
 
 def _rows_of(cells: pl.Series, positions: Longs | None) -> pl.Series:
@@ -86,7 +91,7 @@ class _Reader:
     reading: Reading
     decimal: DecimalMark | None  # of the whole file
     positions: Longs | None
-    notes: dict[str, None] = field(default_factory=dict)  # an ordered set
+    notes: list[str] = field(default_factory=list)
 
     def read(self, blank: Column, cells: pl.Series) -> list[Column]:
         dtype = cells.dtype
@@ -145,14 +150,14 @@ class _Reader:
             return ".", blank
         known = self.reading.decimal or evidence.mark() or self.decimal
         if known == "," and not self.reading.decimal:
-            self.notes["Read the comma as the decimal mark (--decimal)."] = None
+            self.notes.append(DECIMAL_COMMA)
         if known or evidence.unclear is None:
             return known or ".", blank
         cell, delimiter = evidence.unclear, self.sheet.delimiter
         if "." in cell and delimiter != ";":
             return ".", blank
         if delimiter == ",":  # where the comma is the decimal mark, spreadsheets save with ;
-            self.notes["Read commas within numbers as thousands marks (--decimal)."] = None
+            self.notes.append("Read commas within numbers as thousands marks (--decimal).")
             return ".", blank
         whole, fraction = cell.replace(",", "").replace(".", ""), cell.replace(",", ".")
         fault = (
@@ -168,7 +173,7 @@ class _Reader:
         values: Doubles,
         bad: NDArray[np.bool_] | None = None,
     ) -> Column:
-        if stand_ins := [v for v in self._missing_numbers() if (values == v).any()]:
+        if stand_ins := [v for v in self._missing_numbers if (values == v).any()]:
             values = np.where(np.isin(values, stand_ins), np.nan, values)
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         if max(-low, high) > LARGEST:
@@ -182,6 +187,7 @@ class _Reader:
             return blank
         return replace(blank, kind="numbers", values=values, fault=fault)
 
+    @cached_property
     def _missing_numbers(self) -> list[float]:
         marks = pl.Series(self.reading.missing, dtype=pl.String).str.replace(",", ".")
         return marks.cast(pl.Float64, strict=False).drop_nulls().to_list()

@@ -17,9 +17,12 @@ def read_parquet(source: str, file: Path | bytes) -> Sheet:
 def read_frame(source: str, frame: Any) -> Sheet:
     if hasattr(frame, "iloc"):
         return _read_pandas(source, frame)
-    return _sheet(
-        source, (frame if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame)).lazy()
-    )
+    if isinstance(frame, pl.LazyFrame):
+        return _sheet(source, frame)
+    try:
+        return _sheet(source, pl.DataFrame(frame, strict=False).lazy())
+    except pl.exceptions.ShapeError:
+        raise InputError(f"{source}: its columns differ in length.") from None
 
 
 def _sheet(source: str, frame: pl.LazyFrame, names: list[str] | None = None) -> Sheet:

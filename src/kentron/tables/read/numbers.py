@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,7 @@ from kentron.tables.read.spelling import (
 )
 from kentron.tables.settings import DecimalMark
 
+Text = TypeVar("Text", pl.Series, pl.Expr)
 DOMINANT = 0.9  # the share of the telling cells that settles the decimal mark of a whole file
 
 
@@ -71,10 +73,16 @@ def evidence_in(digits: pl.Series) -> Evidence:
     )
 
 
+def plain_numbers(text: Text, decimal: DecimalMark) -> Text:
+    """Null where a cell is more than a sign, digits, the decimal mark and an exponent."""
+    if decimal == ",":
+        text = text.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
+    return text.cast(pl.Float64, strict=False)
+
+
 def read_numbers(text: pl.Series, decimal: DecimalMark, missing: Sequence[str]) -> Numbers:
-    """Only the cells that are more than digits and a decimal mark take the slow way."""
-    simple = text if decimal == "." else text.str.replace_many({",": ".", ".": "?"})
-    quick = simple.cast(pl.Float64, strict=False)
+    """Only the cells that are not plain numbers take the slow way."""
+    quick = plain_numbers(text, decimal)
     values = quick.to_numpy(writable=True)
     bad = np.zeros(len(text), bool)
     others = (quick.is_null() & text.is_not_null()).arg_true()

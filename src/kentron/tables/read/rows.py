@@ -19,18 +19,24 @@ TOTAL = (
     r"(?i)^\s*(?:(?:grand |sub-? ?)?totals?|summe|gesamt|totaal|totale|total général"
     r"|合計|総計|小計|合计|итого):?\s*$"
 )
-_STATISTIC = re.compile(r"(?i)\s*(?:totals?\b.*|sum|mean|median|average|avg\.?|all|count):?\s*")
+_STATISTIC = re.compile(rf"{TOTAL}|\s*(?:totals?\b.*|sum|mean|median|average|avg\.?|all):?\s*")
 _REMARK = re.compile(r"[*(©¹†].*|.*\D:.*|(?:\S+\s+){3}.*|\d+ rows?\b.*", re.DOTALL)
 
 
 def data_rows(
-    sheet: Sheet, cells: pl.DataFrame, decimal: DecimalMark
+    sheet: Sheet,
+    cells: pl.DataFrame,
+    marked: NDArray[np.bool_],
+    decimal: DecimalMark,
+    keep_totals: bool,
 ) -> tuple[NDArray[np.bool_], tuple[str, ...]]:
     """Which rows are data, and a note on the others that are not empty.
 
-    In `cells`, columns of plain numbers are floats, with NaN for an empty cell.
+    `cells` and `marked` are as `body.load` gives them.
     """
-    empty = _empty_rows(cells)
+    empty = _empty_rows(cells) & ~marked
+    if keep_totals:
+        return ~empty, ()
     other = _labelled_rows(sheet, cells) & ~empty
     for at in reversed(np.flatnonzero(~empty & ~other)[1:][-LONGEST_FOOTER:].tolist()):
         above = ~empty[:at] & ~other[:at]
@@ -40,7 +46,8 @@ def data_rows(
     notes: tuple[str, ...] = ()
     if other.any():
         first = quoted(", ".join(_filled(cells, int(other.argmax()))))
-        notes = (f"Passed over {counted(int(other.sum()), 'row')} of totals or notes: {first}.",)
+        count = counted(int(other.sum()), "row")
+        notes = (f"Passed over {count} of totals or notes: {first} (--keep-totals).",)
     return ~empty & ~other, notes
 
 
@@ -65,7 +72,8 @@ def _labelled_rows(sheet: Sheet, cells: pl.DataFrame) -> NDArray[np.bool_]:
     found = np.zeros(cells.height, bool)
     for column in texts:
         totals = column.str.contains(TOTAL).fill_null(False).to_numpy()
-        if 3 * totals.sum() <= len(totals):  # otherwise it is a category
+        # Many are a category, and one alone in the middle is somebody's name.
+        if 3 * totals.sum() <= len(totals) and (totals.sum() > 1 or totals[:1].any()):
             found |= totals
     if cells.dtypes[0] == pl.String:
         marked = cells.with_row_index("at").filter(pl.col("0").str.contains("^(?:#|```)"))

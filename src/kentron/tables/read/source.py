@@ -36,7 +36,13 @@ def read_table(source: Any, reading: Reading) -> Table:
         return _read_path(Path(source), reading)
     if isinstance(source, dict) or hasattr(source, "iloc") or hasattr(type(source), "schema"):
         return _read_cells("the data frame", source, b"", reading)
-    return array_table("the array", np.asarray(source))
+    array = np.asarray(source)
+    if array.dtype == object:
+        kind = type(source).__name__
+        raise TypeError(
+            f"Give a path, a data frame, a dict of columns or an array, not this {kind}."
+        )
+    return array_table("the array", array)
 
 
 def _read_path(path: Path, reading: Reading) -> Table:

@@ -77,8 +77,8 @@ def _body(labelled: Labelled) -> Iterator[Sequence[Any]]:
         for column in numeric:
             typed = block[:, column.at]
             values = typed.cast(pl.Float64, strict=False).to_numpy(writable=True)
-            if not column.plain:
-                values[is_data] = column.values[done : done + is_data.sum()]
+            read = column.values[done : done + is_data.sum()]
+            values[is_data] = np.where(np.isnan(read), values[is_data], read)
             is_number = (
                 np.isfinite(values) & typed.str.contains("[0-9]").fill_null(False).to_numpy()
             )
