@@ -78,6 +78,7 @@ def test_every_option_has_a_flag(command):
         ("-k 2 --seed -1", "--seed must be a whole number from 0, not -1."),
         ("-k 2 --threads 0", "--threads must be a whole number from 1, not 0."),
         ("-k 2 --init best", "partition"),
+        ("--init box", "--init needs one number of segments"),
         ("-k 2 --colour", "--colour"),
     ],
 )

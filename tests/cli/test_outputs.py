@@ -1,3 +1,5 @@
+import errno
+import io
 import os
 from pathlib import Path
 
@@ -87,6 +89,23 @@ def test_an_input_that_changes_during_the_fit_is_not_mislabelled(command, monkey
 
     monkeypatch.setattr("kentron.tables.segmenting.fit", fit_and_edit)
     assert "changed after it was read" in command.refusal("fit in.csv -k 2 -o out.csv")
+
+
+@posix
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.parquet", "out.npy"])
+def test_a_full_disk_is_a_message_and_leaves_nothing(command, monkeypatch, name):
+    def open_full_disk(path, mode="r", *arguments, **options):
+        if mode != "xb":
+            return real_open(path, mode, *arguments, **options)
+        return FullDisk()
+
+    class FullDisk(io.BytesIO):
+        def write(self, _):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    real_open = Path.open
+    monkeypatch.setattr(Path, "open", open_full_disk)
+    assert "no space left" in command.refusal(f"fit in.csv -k 2 -o {name}")
 
 
 def test_ctrl_c_while_writing_leaves_the_old_output(command, monkeypatch):

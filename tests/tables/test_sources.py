@@ -104,6 +104,14 @@ def test_an_array_is_neither_copied_nor_scaled():
     )
 
 
+def test_part_of_an_array_is_prepared_as_a_table_is():
+    X = np.array([[1, np.nan, 1], [np.nan, np.nan, 2], [5, np.nan, np.inf]])
+    assert kentron.segment(X, 1, columns=[0]).matrix.tolist() == [[1], [3], [5]]
+    for name in "12":
+        with pytest.raises(ValueError, match=f"column {name} has an infinity, or nothing but NaN"):
+            kentron.segment(X, 1, columns=[name])
+
+
 @pytest.mark.parametrize("form", ["lists", "arrays", "text", "columns"])
 def test_an_embedding_is_used_whole_and_unscaled(form):
     X = np.random.default_rng(0).normal(size=(20, 40)) * np.linspace(1, 3, 40)

@@ -15,6 +15,7 @@ from cyclopts import Parameter
 from kentron.cli import flags
 from kentron.cli.files import check_output, reading, writing
 from kentron.cli.messages import plain_warnings, show
+from kentron.options import DEFAULTS
 from kentron.tables.errors import InputError, same_file
 from kentron.tables.settings import OUTPUT_TYPES, Reading, Scale
 from kentron.views.text import printable
@@ -67,6 +68,8 @@ def fit(
         scale: standard gives the columns one spread. auto also tames skew, but spares embeddings.
     """
     ks, options = flags.parsed_ks(k), flags.checked_options(fitting)
+    if options.get("init", DEFAULTS["init"]) != DEFAULTS["init"] and not isinstance(ks, int):
+        raise InputError("--init needs one number of segments. Pass it with -k.")
     _check_outputs(file, {"-o": output, "--model": model, "--report": report, "--plot": plot})
     # Imported now, so that a missing extra is found before the long work.
     if plot:

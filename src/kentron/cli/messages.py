@@ -1,11 +1,11 @@
 """Results on standard output. Errors and warnings, one line each on standard error."""
 
-import re
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from kentron.tables.errors import reworded
 from kentron.views.text import printable
 
 
@@ -29,6 +29,6 @@ def plain_warnings(source: object) -> Iterator[list[str]]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         yield messages
-    messages += dict.fromkeys(re.sub("^X ", "it ", str(warning.message)) for warning in caught)
+    messages += dict.fromkeys(reworded(warning.message) for warning in caught)
     for message in messages:
         say(f"warning: {source}: {message}")

@@ -1,16 +1,13 @@
-"""Chooses the columns to cluster on."""
+"""Recognises the columns whose numbers are not measurements, and those that form a vector."""
 
-import difflib
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from kentron.kernels.arrays import Doubles
-from kentron.tables.errors import InputError, listing, quoted
 from kentron.tables.sample import sorted_sample
-from kentron.tables.table import Column, Table, name_key
+from kentron.tables.table import Column, name_key
 
 RARE = 0.03  # of the rows; standardised, rarer values lie so far out that they become a segment
 MOSTLY_EMPTY = 0.6
@@ -32,78 +29,6 @@ _OWNED_ID = re.compile(r"(?:cust|customer|client|user|member|account|order|item|
 IDENTIFIER, CONSTANT = "an identifier", "constant"
 
 
-class Skipped(NamedTuple):
-    """A column that was left out. `is_numeric` says whether --include would bring it back."""
-
-    name: str
-    label: str
-    reason: str
-    is_numeric: bool
-
-
-def choose_columns(
-    table: Table, only: Sequence[str], include: Sequence[str], exclude: Sequence[str]
-) -> tuple[list[Column], list[Skipped]]:
-    excluded = set(find_columns(table, exclude, "--exclude"))
-    forced = {*find_columns(table, only, "--columns"), *find_columns(table, include, "--include")}
-    has_vector = any(column.vector for column in table.columns if column not in excluded)
-    reasons: dict[Column, str] = {}
-    for column in table.columns:
-        if column in excluded:
-            reasons[column] = "excluded"
-        elif column in forced:
-            _require_numbers(table, column)
-        elif only:
-            reasons[column] = "not among --columns"
-        elif column.kind != "numbers":
-            reasons[column] = column.kind
-        elif has_vector and not column.vector:
-            reasons[column] = "beside an embedding"
-
-    judged = [c for c in table.columns if c not in reasons and c not in forced and not c.vector]
-    if table.array is None:
-        reasons |= _unfit(judged, alone=not forced)
-    used = [column for column in table.columns if column not in reasons]
-    skipped = _skipped(table, reasons)
-    if not used:
-        found = listing([f"{quoted(left.label)} ({left.reason})" for left in skipped], most=4)
-        raise InputError(
-            f"{table.source}: no column to cluster on, among {found}. If it has measurements, "
-            "name them with --columns, or check --delimiter and --skip."
-        )
-    require_readable(used)
-    return used, skipped
-
-
-def require_readable(columns: Sequence[Column]) -> None:
-    for column in columns:
-        if column.fault:
-            raise InputError(column.fault)
-
-
-def find_columns(table: Table, names: Sequence[str], flag: str) -> list[Column]:
-    """Each name may be several, with commas between. An embedding's name means all of it."""
-    if not names:
-        return []
-    known: dict[str, list[Column]] = {}
-    for column in table.columns:
-        for key in {name_key(name) for name in (column.name, column.label, column.vector) if name}:
-            known.setdefault(key, []).append(column)
-    found = []
-    for given in [names] if isinstance(names, str) else map(str, names):
-        for name in [given] if name_key(given) in known else filter(None, given.split(",")):
-            if name_key(name) not in known:
-                close = difflib.get_close_matches(name_key(name), known, n=1)
-                choices = [known[key][0] for key in close] or table.columns
-                cure = listing([quoted(column.label) for column in choices], "or")
-                raise InputError(
-                    f"{table.source}: {flag} names {quoted(name)}, which is not a column. "
-                    f"Did you mean {cure}?"
-                )
-            found += known[name_key(name)]
-    return found
-
-
 def form_a_vector(columns: Sequence[Column]) -> bool:
     """Whether they are an embedding or pixels: many numbered columns of a similar spread."""
     if all(column.vector for column in columns):
@@ -115,23 +40,7 @@ def form_a_vector(columns: Sequence[Column]) -> bool:
     return bool(max(spreads) <= VECTOR_SPREAD * np.median(spreads))
 
 
-def _require_numbers(table: Table, column: Column) -> None:
-    if column.kind != "numbers":
-        holds = "is empty" if column.kind == "empty" else f"holds {column.kind}, not numbers"
-        cause = column.doubt or f"{quoted(column.label)} {holds}. Leave it out."
-        raise InputError(f"{table.source}: {cause}")
-
-
-def _skipped(table: Table, reasons: dict[Column, str]) -> list[Skipped]:
-    found = (
-        Skipped(c.vector or c.name, c.vector or c.label, reasons[c], c.kind == "numbers")
-        for c in table.columns
-        if c in reasons
-    )
-    return list(dict.fromkeys(found))
-
-
-def _unfit(columns: list[Column], alone: bool) -> dict[Column, str]:
+def unfit_columns(columns: list[Column], alone: bool) -> dict[Column, str]:
     """The numeric columns that would mislead, and why. Suspects stay if nothing else would."""
     unfit, suspects = {}, {}
     for column in columns:
@@ -151,10 +60,10 @@ def _unfit(columns: list[Column], alone: bool) -> dict[Column, str]:
 
 
 def _not_a_measurement(column: Column, sample: Doubles) -> str | None:
-    words = [word.lower() for word in _WORDS.findall(column.name)] or [""]
+    words = _words_of(column)
     if words[-1] in DATES and "to" not in words:  # but not "year to date"
         return "dates"
-    if column.unit or not _are_whole(sample):
+    if column.unit or not are_whole(sample):
         return None
     if column.padded or _is_named_identifier(column, sample, words):
         return IDENTIFIER
@@ -165,12 +74,21 @@ def _not_a_measurement(column: Column, sample: Doubles) -> str | None:
     return None
 
 
-def _are_whole(sample: Doubles) -> bool:
+def has_identifier_name(column: Column) -> bool:
+    words = _words_of(column)
+    return words[-1] in IDENTIFIERS or words[0] == "id" or bool(_OWNED_ID.fullmatch(words[-1]))
+
+
+def _words_of(column: Column) -> list[str]:
+    return [word.lower() for word in _WORDS.findall(column.name)] or [""]
+
+
+def are_whole(sample: Doubles) -> bool:
     return bool((sample == np.rint(sample)).all())
 
 
 def _is_named_identifier(column: Column, sample: Doubles, words: list[str]) -> bool:
-    if words[-1] in IDENTIFIERS or words[0] == "id" or _OWNED_ID.fullmatch(words[-1]):
+    if has_identifier_name(column):
         return True
     start = column.values[:JUDGED_ROWS]
     if words[-1] in SERIALS or words == ["index"]:
@@ -182,7 +100,7 @@ def _is_named_identifier(column: Column, sample: Doubles, words: list[str]) -> b
 def _looks_like_identifier(column: Column) -> bool:
     """It counts up, or has no repeats though they are to be expected, or has long numbers."""
     start = column.values[:JUDGED_ROWS]
-    if len(np.unique(start)) < max(len(start), FEWEST_TO_JUDGE) or not _are_whole(start):
+    if len(np.unique(start)) < max(len(start), FEWEST_TO_JUDGE) or not are_whole(start):
         return False
     if (np.diff(start) == 1).all():
         return True

@@ -33,10 +33,15 @@ def same_file(one: Path, other: Path) -> bool:
     return one == other or (one.exists() and other.exists() and one.samefile(other))
 
 
+def reworded(complaint: object) -> str:
+    """The engine calls its input X."""
+    return re.sub("^X ", "it ", str(complaint))
+
+
 @contextmanager
 def about(source: str) -> Iterator[None]:
     """Rewords the engine's complaints about X as complaints about the user's table."""
     try:
         yield
     except ValueError as error:
-        raise InputError(f"{source}: {re.sub('^X ', 'it ', str(error))}") from None
+        raise InputError(f"{source}: {reworded(error)}") from None

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.kernels.arrays import Doubles
-from kentron.tables.columns import form_a_vector
-from kentron.tables.errors import listing
+from kentron.tables.columns import are_whole, form_a_vector
+from kentron.tables.errors import InputError, listing
 from kentron.tables.preparation import Preparation, Rule, in_threads
 from kentron.tables.sample import SAMPLE_ROWS, sorted_sample
 from kentron.tables.settings import Scale
@@ -18,6 +18,7 @@ from kentron.views.text import counted
 SKEWED = 1.0  # the textbook's "highly skewed", here of all but the outermost values
 FEWEST_AMOUNTS = 15  # different values; fewer make a rating or a small count
 FEWEST_TO_CAP = 30  # rows
+CODES = range(3, 11)  # different values in an unnamed column that may be a class
 TAIL = 0.01  # of the rows at each end, outside the bulk
 VECTOR_SAMPLE_ROWS = 2000
 
@@ -45,10 +46,13 @@ def plan(
     n_threads: int | None,
 ) -> Plan:
     is_vector = scale != "standard" and (table.array is not None or form_a_vector(columns))
+    untouched = is_vector and table.is_whole_array(columns)
 
     def examine(column: Column) -> _Finding:
+        if table.array is not None and not untouched:
+            _require_some_numbers(table, column)
         if is_vector:
-            return _examine_coordinate(column, in_array=table.array is not None)
+            return _examine_coordinate(column, untouched)
         return _examine(column, reshape=scale == "auto")
 
     findings = in_threads(examine, columns, table.n_rows * len(columns), n_threads)
@@ -63,15 +67,21 @@ def plan(
     return Plan(preparation, decisions, _stand_in_warnings(findings))
 
 
-def _examine_coordinate(column: Column, in_array: bool) -> _Finding:
+def _require_some_numbers(table: Table, column: Column) -> None:
+    if np.isinf(column.values).any() or np.isnan(column.values).all():
+        raise InputError(
+            f"{table.source}: {column.label} has an infinity, or nothing but NaN. "
+            f"Correct it, or pass --exclude {column.name}."
+        )
+
+
+def _examine_coordinate(column: Column, untouched: bool) -> _Finding:
     """Its figures serve only to notice drift, so a few rows are enough."""
     sample = sorted_sample(column, VECTOR_SAMPLE_ROWS)
     with np.errstate(all="ignore"):  # an array's values are checked by the fit
-        figures = (
-            [sample[len(sample) // 2], sample.mean(), sample.std()] if len(sample) else [0] * 3
-        )
+        figures = [np.median(sample), sample.mean(), sample.std()] if len(sample) else [0] * 3
     median, mean, deviation = np.nan_to_num(figures).tolist()
-    missing = 0 if in_array else int(np.isnan(column.values).sum())
+    missing = 0 if untouched else int(np.isnan(column.values).sum())
     return _Finding(
         column.label, Rule(column.name, median, mean=mean, deviation=deviation), missing
     )
@@ -87,14 +97,13 @@ def _examine(column: Column, reshape: bool) -> _Finding:
     for cap in {rule.low, rule.high} - {None}:
         capped += int(np.count_nonzero(shaped == cap))
     rule = replace(rule, mean=float(shaped.mean()), deviation=float(shaped.std()))
-    whole = bool((sample == np.rint(sample)).all())
     return _Finding(
         label=column.label,
         rule=rule,
         missing=int(np.count_nonzero(np.isnan(values))),
         capped=capped,
         stand_in=_stand_in(sample, values) if distinct > 5 else None,
-        is_coded=whole and not column.named and 3 <= distinct <= 10 < len(sample) / 5,
+        is_coded=are_whole(sample) and not column.named and distinct in CODES and len(sample) > 50,
     )
 
 

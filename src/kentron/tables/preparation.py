@@ -67,7 +67,7 @@ class Preparation:
 
     def matrix(self, table: Table, columns: list[Column], n_threads: int | None) -> NDArray[Any]:
         """An array that needs nothing done to it is not copied."""
-        if table.array is not None and not self.standardised and columns == table.columns:
+        if table.array is not None and table.is_whole_array(columns) and not self.standardised:
             return table.array
         matrix = np.empty((table.n_rows, len(columns)))
         step = max(BLOCK_CELLS // len(columns), FEWEST_BLOCK_ROWS)

@@ -11,7 +11,7 @@ import numpy as np
 from kentron.clustering import Clustering
 from kentron.kernels.arrays import Ints
 from kentron.model_file import read_model
-from kentron.tables.columns import require_readable
+from kentron.tables.choosing import require_readable
 from kentron.tables.errors import InputError, about, listing, quoted
 from kentron.tables.preparation import Preparation, Rule
 from kentron.tables.read.source import read_table

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from kentron.clustering import Clustering
 from kentron.fitting import fit
 from kentron.options import Options, is_whole
-from kentron.tables.columns import Skipped, choose_columns
+from kentron.tables.choosing import Skipped, choose_columns
 from kentron.tables.errors import InputError, about, listing
 from kentron.tables.planning import plan
 from kentron.tables.profile import profile_of

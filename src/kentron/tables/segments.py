@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from kentron.clustering import Clustering
 from kentron.kernels.arrays import Ints, Longs
 from kentron.model_file import write_model
-from kentron.tables.columns import Skipped
+from kentron.tables.choosing import Skipped
 from kentron.tables.preparation import Preparation
 from kentron.tables.profile import Profile
 from kentron.tables.summary import summary_of

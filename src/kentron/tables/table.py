@@ -145,6 +145,9 @@ class Table:
             for at in wanted
         ]
 
+    def is_whole_array(self, columns: list[Column]) -> bool:
+        return self.array is not None and columns == self.columns
+
     def refuse_as_output(self, path: Path) -> None:
         if self.path and same_file(path, self.path):
             raise InputError(f"{path}: that would overwrite the input. Choose another name.")

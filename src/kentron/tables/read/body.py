@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kentron.tables.read.header import Row
-from kentron.tables.read.numbers import plain_numbers
+from kentron.tables.read.numbers import is_padded, plain_numbers
 from kentron.tables.settings import DecimalMark
 
 BLOCK_CELLS = 2**19
@@ -34,11 +34,6 @@ def body_of(rows: Iterable[Row], width: int) -> pl.LazyFrame:
         cells = dict(zip(schema, (column[1:] for column in columns), strict=True))
         blocks.append(pl.DataFrame(cells, schema))
     return pl.concat(blocks).select(pl.when(pl.all() != "").then(pl.all())).lazy()
-
-
-def is_padded(text: pl.Expr) -> pl.Expr:
-    digits_alone = ~text.str.contains_any([".", ",", "e", "E"])
-    return text.str.starts_with("0") & (text.str.len_bytes() > 1) & digits_alone
 
 
 class Loaded(NamedTuple):

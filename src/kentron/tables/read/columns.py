@@ -1,92 +1,39 @@
 """Works out what each column of a sheet holds."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import count
+from itertools import islice
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kentron.kernels.arrays import NO_DOUBLES, Doubles, Longs
+from kentron.kernels.arrays import Doubles, Longs
 from kentron.rows.frames import spread_over
-from kentron.tables.errors import InputError, quoted
-from kentron.tables.read.body import is_padded, load
-from kentron.tables.read.numbers import DOMINANT, digits_of, evidence_in, filled_cells, read_numbers
-from kentron.tables.read.rows import data_rows
+from kentron.tables.errors import quoted
+from kentron.tables.read.numbers import (
+    digits_of,
+    evidence_in,
+    filled_cells,
+    is_padded,
+    read_numbers,
+)
 from kentron.tables.read.spelling import DATE, TRUTHS
 from kentron.tables.settings import DecimalMark, Reading
-from kentron.tables.table import Column, Sheet, Table, name_key
+from kentron.tables.table import Column, Sheet
 from kentron.views.text import counted
 
 PROBE_ROWS = 2000
-PROBE_CELLS = 20_000
 LARGEST = 1e150  # beyond it a square overflows, and no measurement is so large
 FEW_BAD = 0.1  # a larger share of other cells makes it a column of codes, like ticket numbers
 DECIMAL_COMMA = "Read the comma as the decimal mark (--decimal)."
 VECTOR = r"^\[\s*-?[0-9.][-+0-9.eE,\s]*\]$"
 
 
-def read_columns(sheet: Sheet, reading: Reading) -> Table:
-    head = sheet.body.head(PROBE_ROWS).collect()
-    decimal = reading.decimal or _decimal_of_file(head)
-    # Between semicolons, a point may well be a thousands mark.
-    cells, marked = load(sheet.body, head, decimal or (None if sheet.delimiter == ";" else "."))
-
-    positions, notes = None, sheet.notes
-    if decimal == "," and not reading.decimal and sheet.delimiter:
-        notes += (DECIMAL_COMMA,)
-    if sheet.is_typed_in:
-        is_data, more_notes = data_rows(sheet, cells, marked, decimal or ".", reading.keep_totals)
-        notes += more_notes
-        if not is_data.all():
-            positions = np.flatnonzero(is_data)
-    n_rows = cells.height if positions is None else len(positions)
-    if not n_rows:
-        raise InputError(f"{sheet.source}: a header with no rows below it. Add rows of numbers.")
-
-    reader = _Reader(sheet, reading, decimal, positions)
-    waiting = cells.get_columns()[::-1]
-    del cells  # so that each column's memory is freed once it is read
-    columns = [
-        column
-        for blank in _named(sheet.header, len(waiting))
-        for column in reader.read(blank, _rows_of(waiting.pop(), positions))
-    ]
-    notes = tuple(dict.fromkeys([*notes, *reader.notes]))
-    return Table(sheet.source, columns, n_rows, sheet, positions, notes=notes)
-
-
-def _rows_of(cells: pl.Series, positions: Longs | None) -> pl.Series:
-    if positions is None:
-        return cells
-    is_prefix = positions[-1] == len(positions) - 1
-    return cells[: len(positions)] if is_prefix else cells.gather(positions)
-
-
-def _decimal_of_file(head: pl.DataFrame) -> DecimalMark | None:
-    texts = [column for column in head if column.dtype == pl.String]
-    if not texts:
-        return None
-    cells = pl.concat([column[: PROBE_CELLS // len(texts) + 1] for column in texts])
-    return evidence_in(digits_of(filled_cells(cells, ()))).mark(DOMINANT)
-
-
-def _named(header: list[str] | None, width: int) -> Iterator[Column]:
-    """A column with nothing in it yet for each cell of the header, under a name of its own."""
-    taken: set[str] = set()
-    for at, typed in enumerate(header or [""] * width):
-        name = stem = typed.strip() or (f"column {at + 1}" if header else str(at + 1))
-        numbered = (f"{stem} ({number})" for number in count(2))
-        while name_key(name) in taken:
-            name = next(numbered)
-        taken.add(name_key(name))
-        yield Column(name, at, "empty", NO_DOUBLES, named=bool(typed.strip()))
-
-
 @dataclass(frozen=True)
-class _Reader:
+class ColumnReader:
+    """Each method takes a `blank` column, with only its name and place, and fills it in."""
+
     sheet: Sheet
     reading: Reading
     decimal: DecimalMark | None  # of the whole file
@@ -118,9 +65,8 @@ class _Reader:
     def _text(self, blank: Column, cells: pl.Series, probe: pl.Series) -> Column:
         if probe.str.to_lowercase().is_in(list(TRUTHS)).all():
             words = cells.str.strip_chars().str.to_lowercase()
-            return self._numbers(
-                blank, cells, words.replace_strict(TRUTHS, default=None).to_numpy()
-            )
+            flags = words.replace_strict(TRUTHS, default=None).to_numpy()
+            return self._numbers(blank, cells, flags)
         digits = digits_of(probe)
         if 2 * len(digits) < len(probe):
             are_dates = 2 * probe.str.contains(DATE).sum() > len(probe)
@@ -137,15 +83,14 @@ class _Reader:
                 f"as {example}. To use it, correct them or name them with --missing."
             )
             return replace(blank, kind="text", doubt=doubt)
-        padded = bool(probe.to_frame().select(is_padded(pl.first()).any()).item())
-        padded = padded and not digits.str.contains("[.,]").any()
+        padded = bool(is_padded(digits).any()) and not digits.str.contains("[.,]").any()
         column = replace(column, unit=found.unit, padded=padded)
         return self._numbers(column, cells, found.values, found.bad)
 
     def _decimal(self, blank: Column, digits: pl.Series) -> tuple[DecimalMark, Column]:
         """The column's own cells settle its decimal mark, or else those of the other columns."""
         evidence = evidence_in(digits)
-        typed = (self.sheet.typed or [])[len(self.sheet.above) :][:PROBE_ROWS]
+        typed = islice(self.sheet.typed or [], len(self.sheet.above), PROBE_ROWS)
         if any(isinstance(row[blank.at], float) and row[blank.at] % 1 for row in typed):
             return ".", blank
         known = self.reading.decimal or evidence.mark() or self.decimal
@@ -196,8 +141,9 @@ class _Reader:
         row, others = int(bad.argmax()), int(bad.sum()) - 1
         cell, name = quoted(str(cells[row]).strip()), quoted(blank.label)
         more = f", nor are {others:,} more of its cells" * (others > 0)
-        is_high = row == 0 and not others and self.sheet.is_typed_in
-        or_header = f" If the names are here, pass --skip {len(self.sheet.above)}." * is_high
+        may_be_name = row == 0 and not others and self.sheet.is_typed_in
+        skip = len(self.sheet.above)
+        or_header = f" If the names are here, pass --skip {skip}." * may_be_name
         return (
             f"{self._place(row)}, column {name}: {cell} is not a number like the others{more}. "
             f"Correct it, or pass --missing {cell} or --exclude {name}.{or_header}"

@@ -73,6 +73,12 @@ def evidence_in(digits: pl.Series) -> Evidence:
     )
 
 
+def is_padded(text: Text) -> Text:
+    """Whether a whole number has a leading zero."""
+    digits_alone = ~text.str.contains_any([".", ",", "e", "E"])
+    return text.str.starts_with("0") & (text.str.len_bytes() > 1) & digits_alone
+
+
 def plain_numbers(text: Text, decimal: DecimalMark) -> Text:
     """Null where a cell is more than a sign, digits, the decimal mark and an exponent."""
     if decimal == ",":

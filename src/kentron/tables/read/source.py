@@ -32,6 +32,13 @@ OTHER_TYPES = {
 
 def read_table(source: Any, reading: Reading) -> Table:
     """`source` is a path, "-" for standard input, a data frame or an array."""
+    table = _read(source, reading)
+    if table.array is not None and reading.missing:
+        raise InputError(f"{table.source}: --missing is for tables. Mend the array with NumPy.")
+    return table
+
+
+def _read(source: Any, reading: Reading) -> Table:
     if isinstance(source, str | os.PathLike):
         return _read_path(Path(source), reading)
     if isinstance(source, dict) or hasattr(source, "iloc") or hasattr(type(source), "schema"):
@@ -72,16 +79,16 @@ def _read_cells(name: str, file: Any, start: bytes, reading: Reading) -> Table:
     with needs_extra("cli", "Reading a table"):
         from polars.exceptions import PolarsError
 
-        from kentron.tables.read.columns import read_columns
         from kentron.tables.read.delimited import read_delimited, scan_delimited
         from kentron.tables.read.frames import read_frame, read_parquet
+        from kentron.tables.read.sheets import table_of
         from kentron.tables.read.workbook import read_workbook
 
     if not isinstance(file, Path | bytes):
-        return read_columns(read_frame(name, file), reading)
+        return table_of(read_frame(name, file), reading)
     if start.startswith(PARQUET):
         try:
-            return read_columns(read_parquet(name, file), reading)
+            return table_of(read_parquet(name, file), reading)
         except PolarsError as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"{name}: a damaged Parquet file ({cause}). Copy it again.") from None
@@ -89,7 +96,7 @@ def _read_cells(name: str, file: Any, start: bytes, reading: Reading) -> Table:
     if isinstance(file, Path) and not is_workbook:
         with suppress(PolarsError):  # the slower reader mends the fault, or names its line
             if sheet := scan_delimited(name, file, reading):
-                return read_columns(sheet, reading)
+                return table_of(sheet, reading)
     data = file.read_bytes() if isinstance(file, Path) else file
     read = read_workbook if is_workbook else read_delimited
-    return read_columns(read(name, data, reading), reading)
+    return table_of(read(name, data, reading), reading)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import chain, count
 
-import numpy as np
 import polars as pl
 
 from kentron.kernels.arrays import Ints
@@ -62,24 +61,3 @@ class Labelled:
             return block
         empty = pl.all_horizontal(is_empty(pl.exclude(LABEL))) & pl.col(LABEL).is_null()
         return block.filter(~empty)
-
-    def frame(self) -> pl.LazyFrame:
-        """The rows of data alone, with numbers as numbers, for a format that has types."""
-        table, body = self.table, self.sheet.body
-        if table.sheet is None:
-            return pl.LazyFrame({NAME: self.labels})
-        if table.positions is not None:
-            body = body.select(pl.all().gather(table.positions))
-        if self.sheet.is_typed_in:
-            body = body.with_columns(
-                _numbers(str(column.at), column.values)
-                for column in table.columns
-                if column.is_bare_numbers
-            )
-        names = {str(column.at): column.vector or column.name for column in table.columns}
-        return body.rename(names).with_columns(pl.Series(self.name, self.labels))
-
-
-def _numbers(name: str, values: np.ndarray) -> pl.Series:
-    numbers = pl.Series(name, values, nan_to_null=True)
-    return numbers.cast(pl.Int64) if (numbers % 1 == 0).all() else numbers

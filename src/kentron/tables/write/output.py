@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def write_output(path: Path, table: Table, labels: Ints, segments: Segments | None) -> list[str]:
-    """Returns a sentence for each way in which the output differs from what the user expects."""
+    """Returns a sentence for each way in which a cell or a name had to change."""
     suffix = path.suffix.lower()
     if suffix not in OUTPUT_TYPES:
         raise InputError(f"{path}: end the name in {listing(OUTPUT_TYPES, 'or')}.")
@@ -31,6 +31,7 @@ def write_output(path: Path, table: Table, labels: Ints, segments: Segments | No
 
     with needs_extra("cli", "Writing a table"):
         from kentron.tables.write.labelled import Labelled
+        from kentron.tables.write.parquet import write_parquet
         from kentron.tables.write.text import write_text
 
         if suffix == ".xlsx":
@@ -43,7 +44,7 @@ def write_output(path: Path, table: Table, labels: Ints, segments: Segments | No
         if suffix == ".xlsx":
             write_workbook(file, labelled, segments)
         elif suffix == ".parquet":
-            labelled.frame().sink_parquet(file)
+            write_parquet(file, labelled)
         else:
             notes += write_text(file, labelled, suffix)
         labelled.require_unchanged()
