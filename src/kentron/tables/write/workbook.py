@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator, Sequence
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -34,8 +35,9 @@ def write_workbook(file: BinaryIO, labelled: Labelled, segments: Segments | None
             f"{MAX_COLUMNS:,} columns. Write .csv or .parquet instead."
         )
     options = {"constant_memory": True, "use_zip64": True}
+    packed = io.BytesIO()  # XlsxWriter leaves its archive open when a write to it fails
     try:
-        with TemporaryDirectory() as folder, Workbook(file, options | {"tmpdir": folder}) as book:
+        with TemporaryDirectory() as folder, Workbook(packed, options | {"tmpdir": folder}) as book:
             cells = Cells(book)
             _write_data(book.add_worksheet("data"), cells, labelled)
             if segments is not None:
@@ -44,6 +46,7 @@ def write_workbook(file: BinaryIO, labelled: Labelled, segments: Segments | None
                 sheet.insert_chart(free_row + 1, 0, chart_of(book, cells, segments))
     except FileCreateError as error:
         raise error.args[0] from None  # the OSError
+    file.write(packed.getbuffer())
 
 
 def _write_data(sheet: Any, cells: Cells, labelled: Labelled) -> None:
