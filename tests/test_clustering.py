@@ -71,3 +71,16 @@ def test_repr_admits_an_early_stop():
 
 def test_repr_stays_short_with_many_clusters():
     assert len(repr(fits.with_centers(inputs.make("normal", 500, 2)))) < 200
+
+
+def test_nearest_and_representatives_come_nearest_first():
+    result = fits.with_centers(np.array([[0.0], [10], [4]]))
+    indices, distances = result.nearest([[3], [9]], 2)
+    assert (indices.tolist(), distances.tolist()) == ([[2, 0], [1, 2]], [[1, 3], [1, 5]])
+    assert result.representatives([[3], [9], [-1]], 2).tolist() == [[2, 0], [1, 0], [0, 1]]
+
+
+def test_distances_that_cannot_fit_in_memory_are_refused_at_once():
+    result = fits.with_centers(np.arange(2000.0)[:, None])
+    with pytest.raises(MemoryError, match="1,000,000,000 x 2,000 distances need 14,901"):
+        result.distances(np.broadcast_to(0.0, (10**9, 1)))

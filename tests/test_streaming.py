@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from kentron import KMeans, MiniBatchKMeans
+from kentron import KMeans, MiniBatchKMeans, load
 
 PLACES = 30 * np.eye(6)
 X, GROUPS = inputs.blobs(PLACES, 5000, 1.0)
@@ -116,3 +116,33 @@ def test_later_frames_are_matched_by_name():
 def test_a_wrong_batch_size_is_named():
     with pytest.raises(ValueError, match="batch_size must be"):
         MiniBatchKMeans(batch_size=0).fit(X)
+
+
+def test_a_bad_first_batch_leaves_the_model_unfitted():
+    model = MiniBatchKMeans(6, init=PLACES)
+    with pytest.raises(ValueError, match="NaN"):
+        model.partial_fit([[np.nan] * 6])
+    assert model.partial_fit(X[:500]).n_steps_ == 1
+
+
+def test_a_stream_without_labels_can_be_saved(tmp_path):
+    model = MiniBatchKMeans(6, compute_labels=False).partial_fit(X[:500])
+    model.clustering_.save(tmp_path / "model")
+    assert_array_equal(load(tmp_path / "model").centers, model.cluster_centers_)
+    assert same_groups(model.fit_predict(X), GROUPS)
+
+
+def test_fit_finds_a_rare_far_group():
+    rows = np.vstack([X, np.full((3, 6), 1e4)])
+    assert same_groups(MiniBatchKMeans(7).fit(rows).labels_, np.r_[GROUPS, 6, 6, 6])
+
+
+@pytest.mark.parametrize("model", [MiniBatchKMeans(6), KMeans(6, train_size=600)], ids=repr)
+def test_one_very_heavy_row_does_not_crowd_the_others_out_of_a_sample(model):
+    weights = np.r_[1e9, np.ones(len(X) - 1)]
+    assert same_groups(model.fit(X, sample_weight=weights).labels_, GROUPS)
+
+
+def test_fit_warns_of_too_few_distinct_rows():
+    with pytest.warns(UserWarning, match="only 1 distinct"):
+        MiniBatchKMeans(3).fit(np.ones((50_000, 2)))

@@ -5,18 +5,19 @@ from __future__ import annotations
 import math
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from kentron.assign.nearest import nearest_centers
 from kentron.clustering import Clustering
 from kentron.estimators import Estimator
 from kentron.fitting import checked_start, fit_rows
-from kentron.kernels.arrays import NO_INTS
-from kentron.options import DEFAULTS, Options, is_whole
+from kentron.kernels.arrays import NO_INTS, Doubles
+from kentron.options import DEFAULTS, Metric, Options, is_whole
 from kentron.refine.minibatch import Stream
 from kentron.rows.base import Rows, to_float
 from kentron.rows.open import open_rows
-from kentron.seed.sample import random_subset
+from kentron.seed.sample import random_subset, sample_about_mean
 from kentron.stages import Stages
 
 SHARED_OPTIONS = "init", "n_init", "max_iter", "metric", "random_state", "n_threads"
@@ -39,7 +40,7 @@ class MiniBatchKMeans(Estimator):
         n_clusters: The number of clusters.
         batch_size: The rows that `fit` draws for each step. None suits it to n_clusters.
         max_iter: The limit on the passes that `fit` makes over the rows.
-        compute_labels: Whether `labels_` and `inertia_` are found, for the rows last passed.
+        compute_labels: Whether `partial_fit` finds `labels_` and `inertia_` for its batch.
 
     The other options are those of `KMeans`.
 
@@ -77,22 +78,27 @@ class MiniBatchKMeans(Estimator):
         rows = open_rows(X, sample_weight, options.n_threads, options.metric)
         start = checked_start(rows, self.n_clusters, options)
         k, rng = int(self.n_clusters), options.generator()
-        wanted = min(_size(ALL_BATCHES, k), options.max_iter * rows.count)
-        if rows.count <= _size(ALL_BATCHES, k) * FITTED_WHOLE:
+        wanted, first = min(_size(ALL_BATCHES, k), options.max_iter * rows.count), None
+        if rows.count > _size(ALL_BATCHES, k) * FITTED_WHOLE:
+            sample = sample_about_mean(rows, _size(FIRST_SAMPLE, k), rng)
+            if sample.count >= k:
+                first = Stages(k, start, options).solve(sample).run
+        if first is None or first.distinct_rows:
             result = fit_rows(rows, k, start, options)
-            self._stream = Stream(result.centers, rng)
-            self._stream.credit(rows, rows.totals(result.labels, k).weights)
-            self.n_steps_ = result.n_iter
-            return self._adopt(result)
-        if start is None:
-            sample = random_subset(rows, _size(FIRST_SAMPLE, k), rng)
-            start = Stages(k, None, options).solve(sample).run.centers
-        size = min(self.batch_size or _size(BATCH, k), rows.count)
-        self._stream, self.n_steps_ = Stream(start, rng), math.ceil(wanted / size)
-        for _ in range(self.n_steps_):
-            self._stream.step(random_subset(rows, size, rng))
-        self._stream.credit(rows, self._stream.weights)
-        return self._conclude(rows, options, math.ceil(wanted / rows.count), rows.columns)
+            stream, steps = Stream(result.centers, rng), result.n_iter
+        else:
+            size = min(self.batch_size or _size(BATCH, k), rows.count)
+            stream, steps = Stream(first.centers, rng), math.ceil(wanted / size)
+            stream.credit(first.weights, size)
+            for _ in range(steps):
+                stream.step(random_subset(rows, size, rng))
+            result = self._result(
+                stream.centers, rows, rows.columns, math.ceil(wanted / rows.count)
+            )
+        weights = np.bincount(result.labels, rows.weights, k).astype(np.float64)
+        stream.credit(weights, rows.total_weight, rows.weight_exponent)
+        self._stream, self.n_steps_ = stream, steps
+        return self._adopt(result)
 
     def partial_fit(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
@@ -100,18 +106,17 @@ class MiniBatchKMeans(Estimator):
         """Take in one batch. Unless `init` gives the centres, the first needs a row for each."""
         options = self._options()
         if hasattr(self, "_stream"):
-            rows, self._stream.centers = self._rows_and_centers(X, sample_weight)
-            columns = self.clustering_.columns
+            stream, steps, columns = self._stream, self.n_steps_, self.clustering_.columns
+            rows, stream.centers = self._rows_and_centers(X, sample_weight)
         else:
             rows = open_rows(X, sample_weight, options.n_threads, options.metric)
             start = checked_start(rows, self.n_clusters, options, streaming=True)
             if start is None:
                 start = fit_rows(rows, int(self.n_clusters), None, options).centers
-            self._stream, self.n_steps_ = Stream(start, options.generator()), 0
-            columns = rows.columns
-        self._stream.step(rows)
-        self.n_steps_ += 1
-        return self._conclude(rows, options, 1, columns)
+            stream, steps, columns = Stream(start, options.generator()), 0, rows.columns
+        stream.step(rows)
+        self._stream, self.n_steps_ = stream, steps + 1
+        return self._adopt(self._result(stream.centers, rows, columns, 1, self.compute_labels))
 
     def _options(self) -> Options:
         if self.batch_size is not None and not is_whole(self.batch_size, 1):
@@ -120,14 +125,17 @@ class MiniBatchKMeans(Estimator):
             )
         return Options.checked({name: getattr(self, name) for name in SHARED_OPTIONS})
 
-    def _conclude(
-        self, rows: Rows, options: Options, passes: int, columns: tuple[str, ...] | None
-    ) -> Self:
-        centers, labels, inertia = self._stream.centers, NO_INTS, math.nan
-        if self.compute_labels:
+    def _result(
+        self,
+        centers: Doubles,
+        rows: Rows,
+        columns: tuple[str, ...] | None,
+        passes: int,
+        labelled: bool = True,
+    ) -> Clustering:
+        labels, inertia = NO_INTS, 0.0
+        if labelled:
             labels = nearest_centers(rows, centers)
             inertia = to_float(rows.inertia(centers, labels))
-        figures = inertia, passes, False
-        return self._adopt(
-            Clustering(centers, labels, *figures, options.metric, columns, self.n_threads)
-        )
+        metric: Metric = "cosine" if rows.cosine else "euclidean"
+        return Clustering(centers, labels, inertia, passes, False, metric, columns, self.n_threads)

@@ -62,7 +62,7 @@ def test_the_first_centre_by_cosine_is_the_label(form, kind):
     assert_allclose(found, np.sort(expected.T)[:, :5], atol=1e-14)
 
 
-@pytest.mark.parametrize("kind", ["mostly_zero", "lattice", "huge_scale"])
+@pytest.mark.parametrize("kind", inputs.MAKERS)
 def test_sparse_rows_rank_as_dense_ones_do(kind, monkeypatch):
     monkeypatch.setattr(blockwise, "DISTANCES_AT_ONCE", 2000)
     X = inputs.make(kind, 300, 9)

@@ -108,3 +108,13 @@ def test_rows_without_weight_do_not_count_as_distinct():
         result = kentron.fit(rows, 3, weights)
     assert set(result.centers.ravel()) == {0, 2}
     assert_exact(result, rows, weights)
+
+
+def test_a_search_copes_with_a_single_survivor():
+    X = inputs.make("normal", 200, 3)
+    assert kentron.fit(X, 2, init=[[0] * 3, [99] * 3], empty="drop", effort=12).n_clusters == 1
+
+
+def test_too_few_values_in_one_column_are_still_numbered_in_ascending_order():
+    with pytest.warns(UserWarning, match="only 2 distinct rows"):
+        assert kentron.fit([[3], [1], [3], [1]], 3).labels.tolist() == [1, 0, 1, 0]

@@ -72,8 +72,19 @@ def test_parallel_rows_are_not_distinct(stored):
     rows = np.array([[0.3, 0.7, 0.1], [0.9, 0.1, 0.2]])[GROUPS % 2] * LENGTHS
     result = kentron.fit(stored(rows), 2, metric="cosine")
     assert same_groups(result.labels, GROUPS % 2)
-    with pytest.warns(UserWarning, match="distinct rows"):
-        assert_exact(kentron.fit(stored(rows), 60, metric="cosine"), rows)
+    for empty in inputs.EMPTY_RULES:
+        with pytest.warns(UserWarning, match="only 2 distinct rows"):
+            assert_exact(kentron.fit(stored(rows), 60, metric="cosine", empty=empty), rows)
+
+
+def test_parallel_rows_do_not_pass_between_parallel_centers_for_ever():
+    rows = inputs.make("normal", 4, 300)[GROUPS] * LENGTHS
+    assert fits.lloyd(rows, rows[:12], metric="cosine", empty="keep").n_iter <= 3
+
+
+def test_tiny_rows_with_a_tiny_weight():
+    weights = np.r_[1e-40, np.ones(len(X) - 1)]
+    assert_exact(kentron.fit(X * 1e-100, 4, weights, metric="cosine"), X * 1e-100, weights)
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float16", "float32"])

@@ -83,3 +83,23 @@ def test_repeated_names_are_refused():
 def test_a_lazy_frame_is_refused():
     with pytest.raises(TypeError, match="Collect it first"):
         kentron.fit(pl.LazyFrame(COLUMNS), 3)
+
+
+@pytest.mark.parametrize("names", [[2018, 2019, 2020], ["a", "b", 2020], [2, 0, 1]])
+def test_names_that_are_not_text_are_matched_too(names):
+    frame = pd.DataFrame(VALUES, columns=names)
+    result = kentron.fit(frame, 3)
+    assert_array_equal(result.distances(frame[names[::-1]]), result.distances(VALUES))
+
+
+@pytest.mark.parametrize("kind", [pa.Table, pa.RecordBatch])
+def test_the_index_that_arrow_keeps_is_no_column(kind):
+    frame = pd.DataFrame(COLUMNS, index=[5, 900, 3, 70, 8000, 1])
+    result = kentron.fit(kind.from_pandas(frame), 3)
+    assert result.columns == tuple(COLUMNS)
+    assert_same_bits(result, kentron.fit(VALUES, 3))
+
+
+def test_a_complex_column_is_named():
+    with pytest.raises(TypeError, match="column 'z'"):
+        kentron.fit(pd.DataFrame({"x": [1, 2], "z": [1j, 2]}), 1)

@@ -5,6 +5,7 @@ import tracemalloc
 import inputs
 import numpy as np
 import pytest
+from scipy.sparse import random_array
 
 import kentron
 
@@ -72,3 +73,12 @@ def test_the_arguments_are_left_unchanged(dtype, empty):
         result.distances(X)
         assert not any(np.shares_memory(result.centers, array) for array in (X, start))
     assert [array.tobytes() for array in (X, weights, start)] == before
+
+
+@pytest.mark.parametrize("init", ["k-means++", "box"])
+@pytest.mark.parametrize(
+    ("n_rows", "width", "density"), [(16_000, 2000, 0.08), (60_000, 250, 0.01)]
+)
+def test_a_sparse_matrix_is_neither_copied_nor_made_dense(n_rows, width, density, init):
+    X = random_array((n_rows, width), density=density, format="csr", rng=0)
+    assert peak_bytes(lambda: kentron.fit(X, 4, init=init, max_iter=2)) < INPUT_BYTES / 2

@@ -97,3 +97,10 @@ def test_an_index_outside_the_matrix_is_refused():
     X.indices[5] = 10**6
     with pytest.raises(ValueError, match="must be < 900"):
         kentron.fit(X, 2)
+
+
+def test_a_huge_constant_column_does_not_blind_the_seeding():
+    groups = np.arange(600) % 20
+    X = np.eye(20, 400, 1)[groups]
+    X[:, 0] = 1.7e9
+    assert same_groups(kentron.fit(sparse.csr_array(X), 20, effort=0).labels, groups)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from scipy.sparse import csr_array
 
 import kentron
 from kentron.views.plot import MAX_DRAWN
@@ -153,3 +154,11 @@ def test_without_matplotlib_it_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.axes", None)
     with pytest.raises(ImportError, match=r'needs matplotlib.*pip install "\.\[cli\]"'):
         kentron.fit([[0], [1]], 1).plot([[0], [1]])
+
+
+def test_sparse_rows_are_drawn_where_their_dense_form_is():
+    X = np.random.default_rng(0).poisson(0.2, (300, 40)) * 0.7 ** np.arange(40)
+    result = kentron.fit(X, 3)
+    dense, sparse = (result.plot(rows, Figure().add_subplot()) for rows in (X, csr_array(X)))
+    assert sparse.get_xlabel() == dense.get_xlabel()
+    assert sparse.dataLim.bounds == pytest.approx(dense.dataLim.bounds)

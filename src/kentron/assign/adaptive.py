@@ -5,7 +5,7 @@ from functools import cached_property
 from kentron.assign.choice import EARLY_DISCOUNT, Chooser, finer_plan, first_plan
 from kentron.assign.labeller import Labeller, Plan
 from kentron.assign.screen import DIFFERENCES
-from kentron.kernels.arrays import Doubles, Ints
+from kentron.kernels.arrays import Doubles, Floats, Ints
 from kentron.rows.dense import DenseRows
 
 PROBE = 128  # rows
@@ -16,10 +16,13 @@ class AdaptiveLabeller:
         self, rows: DenseRows, centers: Doubles, labels: Ints, workers: int, iterating: bool
     ) -> None:
         self.rows, self.k, self.labels, self.workers = rows, len(centers), labels, workers
-        plan: Plan | None = first_plan(rows, self.k, iterating)
-        while plan:
-            self.current = Labeller(rows, plan, centers, labels, workers)
-            plan = self._probe(plan)
+        self.current = Labeller(rows, first_plan(rows, self.k, iterating), centers, labels, workers)
+        while finer := self._probe(self.current.plan):
+            self._switch(finer, centers, None)
+
+    def _switch(self, plan: Plan, centers: Doubles, codes: Floats | None) -> None:
+        del self.current  # free the old bounds before making new ones
+        self.current = Labeller(self.rows, plan, centers, self.labels, self.workers, codes)
 
     def _probe(self, plan: Plan) -> Plan | None:
         """A finer plan, if this one's arithmetic proves too coarse on the first few rows."""
@@ -39,10 +42,8 @@ class AdaptiveLabeller:
         plan = self.chooser.next_plan(old, *self.work)
         if plan == old:
             self.current.move_to(centers)
-            return
-        codes = self.current.screen.codes if plan.keeps_codes and old.keeps_codes else None
-        del self.current  # free the old bounds before making new ones
-        self.current = Labeller(self.rows, plan, centers, self.labels, self.workers, codes)
+        else:
+            self._switch(plan, centers, self.current.screen.codes if old.keeps_codes else None)
 
     def relabel(self, first: int, last: int, worker: int) -> None:
         self.current.relabel(first, last, worker)

@@ -1,6 +1,7 @@
 """The few nearest centres of each row, and the few nearest rows of each centre."""
 
 from numbers import Integral
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -17,12 +18,15 @@ from kentron.rows.base import Rows
 from kentron.rows.dense import DenseRows
 from kentron.rows.totals import new_labels
 
+if TYPE_CHECKING:
+    from kentron.rows.sparse import SparseRows
+
 
 def nearest_several(rows: Rows, centers: Doubles, m: int) -> tuple[Ints, Doubles]:
     """The m nearest centres of each row, nearest first, and its `rows.distances` to them."""
     k, m = len(centers), _checked(m, len(centers), "centres")
     if not isinstance(rows, DenseRows):
-        return nearest_by_blocks(rows, centers, m)
+        return nearest_by_blocks(cast("SparseRows", rows), centers, m)
     indices, distances = np.empty((rows.count, m), np.int32), np.empty((rows.count, m))
     spans = split(rows.count, cycles_per_row(rows.width, k) + m * (60 + rows.width / 2 + m / 8))
     threads = thread_count(rows.n_threads, len(spans))
@@ -51,7 +55,7 @@ def representatives(rows: Rows, centers: Doubles, m: int) -> Ints:
     """The positions of the m rows nearest to each centre, nearest first."""
     k, m = len(centers), _checked(m, rows.count, "rows")
     if not isinstance(rows, DenseRows):
-        return representatives_by_blocks(rows, centers, m)
+        return representatives_by_blocks(cast("SparseRows", rows), centers, m)
     spans = split(rows.count, cycles_per_row(rows.width, k) + k * m / rows.count * 2000)
     threads = thread_count(rows.n_threads, len(spans))
     labeller = AdaptiveLabeller(rows, centers, new_labels(PROBE), threads, iterating=False).current

@@ -21,18 +21,17 @@ from kentron.kernels.lanes import (
 from kentron.kernels.memory import address_of, prefetch, skip
 from kentron.kernels.processor import LANES
 from kentron.kernels.structs import struct
-from kentron.rows.cosine import dot_scale
 from kentron.rows.entries import (
     Entries,
     Outline,
     SparseTable,
-    align,
     expanded_distance,
     read_raw,
     read_row,
+    reference_key,
     sort_entries,
 )
-from kentron.rows.exact import LARGEST, SMALLEST, reference_distance, squared_distance
+from kentron.rows.exact import LARGEST, SMALLEST, squared_distance
 
 LINE = CACHE_LINE // 4
 ROWS_AHEAD = 2
@@ -142,19 +141,13 @@ def _narrow(table: SparseTable, outline: Outline, tray: Tray, count: int, found:
 
 @helper
 def _decide(table: SparseTable, outline: Outline, tray: Tray, row: int, found: int) -> int:
-    """The reference's choice. Columns where row and centre are zero add nothing to its sums."""
+    """The reference's choice among the candidates."""
     entries, best, best_rank, least = tray.entries, 0, 2, np.inf
     count = read_raw(table, row, entries)
     sort_entries(entries, count)
     for place in range(found):
-        j, rank, total = tray.candidates[place], 0, 0.0
-        if table.slack:
-            center, scale = skip(outline.centers, j * table.width), dot_scale(table.factors[row])
-            for p in range(count):
-                total -= entries.values[p] * scale * center[entries.columns[p]]
-        else:
-            length = align(entries, count, outline, j, table.width)
-            rank, total = reference_distance(entries.row_side, entries.center_side, length)
+        j = tray.candidates[place]
+        rank, total = reference_key(table, entries, count, outline, row, j, table.slack > 0)
         if rank < best_rank or (rank == best_rank and total < least):
             best, best_rank, least = j, rank, total
     return best

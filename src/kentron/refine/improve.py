@@ -33,6 +33,8 @@ def improve(
     rows: Rows, run: Run, labels: Ints, effort: int, rng: np.random.Generator
 ) -> Doubles | None:
     """Centres that promise to beat the run's, if the search finds any."""
+    if len(run.centers) == 1:  # the others were dropped
+        return None
     centers = _search_sketch(rows, run, labels, effort, rng)
     if isinstance(rows, DenseRows) or rows.width <= SKETCH_WIDTH:
         return centers

@@ -37,7 +37,7 @@ class Lloyd:
         self, rows: Rows, centers: Doubles, empty: EmptyRule, assigner: Assigner | None = None
     ) -> None:
         if rows.cosine:
-            centers = directions(centers.copy(), np.eye(1, rows.width))
+            centers = directions(centers.copy(), np.eye(1, rows.width).repeat(len(centers), 0))
         self.rows, self.centers, self.empty = rows, centers, empty
         self.assigner = assigner or Assigner(rows)
         self.totals = self.assigner.start(centers)

@@ -38,10 +38,10 @@ class Stream:
         kept[won] = (before / self.weights[won]) ** RECENCY
         self.centers = self._blend(rows, totals.means(self.centers), self.centers, kept[:, None])
 
-    def credit(self, rows: Rows, shares: Doubles) -> None:
-        """Let the centres stand for all these rows and no others, in proportion to `shares`."""
-        self.weights = shares / shares.sum() * rows.total_weight
-        self.weight_exponent = rows.weight_exponent
+    def credit(self, shares: Doubles, total: float, exponent: int = 0) -> None:
+        """Let the centres stand for a weight of total * 2**exponent, in proportion to `shares`."""
+        self.weights = shares / shares.sum() * total
+        self.weight_exponent = exponent
         self.idle[:] = 0
 
     def _rescale_for(self, rows: Rows) -> None:

@@ -104,8 +104,8 @@ class Rows(ABC):
         """task(first, last) for each span of rows, on all threads."""
         return over_spans(task, self.count, visits * (8 + self.values_per_row / 2), self.n_threads)
 
-    def blocks(self) -> Iterator[Span]:
-        return ((start, min(start + BLOCK, self.count)) for start in range(0, self.count, BLOCK))
+    def blocks(self, size: int = BLOCK) -> Iterator[Span]:
+        return ((start, min(start + size, self.count)) for start in range(0, self.count, size))
 
     def in_order(self) -> Iterator[Ints]:
         return (np.arange(*block, dtype=np.int32) for block in self.blocks())

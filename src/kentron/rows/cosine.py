@@ -5,7 +5,11 @@ import numpy as np
 from kentron.kernels.arrays import Doubles
 from kentron.kernels.jit import helper, kernel
 from kentron.kernels.memory import skip
-from kentron.rows.exact import RESCUE, rescued_distance
+from kentron.rows.exact import RESCUE, rescued_distance, squared_distance
+
+ROUNDING = 2.0**-90  # a squared distance between two forms of one direction
+# Adding this and taking it away rounds a unit row, so that parallel rows become equal.
+DIRECTION_GRID = 1.5 * 2**24
 
 
 def cosine_slack(width: int) -> float:
@@ -34,9 +38,9 @@ def _normalize(centers: Doubles, k: int, width: int, zeros: Doubles, factors: Do
     for j in range(k):
         center = skip(centers, j * width)
         factors[j] = factor = unit_factor(center, zeros, width)
-        # A centre that is of unit length already stays put, so that its bounds need not widen.
-        for f in range(width if 2.0**-51 < abs(factor - 1) < np.inf else 0):
-            center[f] = center[f] * factor * factor
+        if 2.0**-51 < abs(factor - 1) < np.inf:  # a unit centre keeps its very bits
+            for f in range(width):
+                center[f] = center[f] * factor * factor
 
 
 def normalize(centers: Doubles) -> Doubles:
@@ -46,7 +50,20 @@ def normalize(centers: Doubles) -> Doubles:
     return factors
 
 
-def directions(points: Doubles, fallback: Doubles) -> Doubles:
-    """The points at unit length, in place. One at the origin takes its fallback."""
-    np.copyto(points, fallback, where=(normalize(points) == np.inf)[:, None])
+@kernel
+def _fall_back(centers: Doubles, previous: Doubles, k: int, width: int, factors: Doubles) -> None:
+    for j in range(k):
+        new, old = skip(centers, j * width), skip(previous, j * width)
+        if factors[j] == np.inf or squared_distance(new, old, width, 1.0) < ROUNDING:
+            for f in range(width):
+                new[f] = old[f]
+
+
+def directions(points: Doubles, previous: Doubles) -> Doubles:
+    """The points at unit length, in place.
+
+    One at the origin keeps its previous direction. So does one that only rounding has turned, or
+    parallel rows would pass between such centres for ever.
+    """
+    _fall_back(points, previous, len(points), points.shape[1], normalize(points))
     return points

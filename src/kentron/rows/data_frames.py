@@ -1,5 +1,6 @@
 """Copies the numbers out of a pandas, Polars or Arrow table."""
 
+import sys
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -17,20 +18,34 @@ SHORT_TYPES = nw.Boolean, nw.Int8, nw.UInt8, nw.Int16, nw.UInt16, nw.Float32
 def frame_values(
     X: Any, wanted: tuple[str, ...] | None, name: str
 ) -> tuple[Any, tuple[str, ...] | None]:
-    """The values row by row, and the columns' names if all are text. Other input passes through."""
-    frame = nw.from_native(X, pass_through=True)
+    """The values row by row, and the columns' names unless they are only 0, 1, 2 and so on.
+
+    What is no data frame passes through.
+    """
+    frame = nw.from_native(_without_index(X), pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError(f"{name} is a lazy frame. Collect it first.")
     if not isinstance(frame, nw.DataFrame):
         return X, None
-    named = all(isinstance(column, str) for column in frame.columns)
-    if named and wanted is not None and tuple(frame.columns) != wanted:
-        present = set(frame.columns)
-        if missing := [column for column in wanted if column not in present]:
+    names = tuple(map(str, frame.columns))
+    numbered = all(column == place for place, column in enumerate(list[Any](frame.columns)))
+    if wanted is not None and names != wanted:
+        places = {column: place for place, column in enumerate(names)}
+        if not (missing := [column for column in wanted if column not in places]):
+            frame, names, numbered = frame[:, [places[column] for column in wanted]], wanted, False
+        elif not numbered:
             raise ValueError(f"{name} lacks the fitted {_listing(missing)}.")
-        frame = frame[list(wanted)]
     check_shape(frame.shape, name)
-    return _numbers(frame, name), tuple(frame.columns) if named else None
+    return _numbers(frame, name), None if numbered else names
+
+
+def _without_index(X: Any) -> Any:
+    """Arrow stores the index of a pandas frame as columns. Narwhals takes its tables alone."""
+    arrow = sys.modules.get("pyarrow")
+    if arrow is None or not isinstance(X, arrow.Table | arrow.RecordBatch):
+        return X
+    table, index = arrow.table(X), (X.schema.pandas_metadata or {}).get("index_columns", [])
+    return table.drop_columns([column for column in index if column in table.column_names])
 
 
 def _numbers(frame: nw.DataFrame[Any], name: str) -> NDArray[Any]:
@@ -47,7 +62,7 @@ def _numbers(frame: nw.DataFrame[Any], name: str) -> NDArray[Any]:
     for first in range(0, len(values), step):
         block, part = values[first : first + step], frame[first : first + step]
         try:
-            block[:] = part.to_numpy()
+            np.copyto(block, part.to_numpy(), casting="same_kind")
         except (TypeError, ValueError):
             _copy_by_column(part, block, name)
         finite = np.isfinite(block)
@@ -67,10 +82,13 @@ def _copy_by_column(part: nw.DataFrame[Any], block: NDArray[Any], name: str) -> 
         present = ~column.is_null()
         block[:, place] = np.nan
         try:
-            block[present.to_numpy(), place] = column.filter(present).to_numpy()
+            values = column.filter(present).to_numpy()
+            if values.dtype.kind == "c":
+                raise TypeError("it is complex")
+            block[present.to_numpy(), place] = values
         except (TypeError, ValueError) as error:
             raise TypeError(
-                f"{name} holds more than numbers in column {column.name!r}: {error}"
+                f"{name} holds more than real numbers in column {column.name!r}: {error}"
             ) from None
 
 

@@ -9,8 +9,14 @@ from kentron.kernels.jit import Routine, helper, invoke, kernel
 from kentron.kernels.lanes import lane_sum
 from kentron.kernels.memory import skip
 from kentron.kernels.structs import struct
-from kentron.rows.cosine import unit_factor
-from kentron.rows.exact import LARGEST, SMALLEST, rescued_distance, squared_distance
+from kentron.rows.cosine import dot_scale, unit_factor
+from kentron.rows.exact import (
+    LARGEST,
+    SMALLEST,
+    reference_distance,
+    rescued_distance,
+    squared_distance,
+)
 from kentron.rows.passes import kept_term
 from kentron.rows.stored import load_stored
 from kentron.rows.totals import EXTRA, WEIGHT, Ledger, note_loss
@@ -75,8 +81,9 @@ def read_raw(table: SparseTable, row: int, out: Entries) -> int:
 def read_row(table: SparseTable, row: int, out: Entries) -> int:
     """Like `read_raw`, but at unit length for the cosine metric."""
     count = read_raw(table, row, out)
-    for p in range(count if table.slack else 0):
-        out.values[p] = out.values[p] * table.factors[row] * table.factors[row]
+    if table.slack:
+        for p in range(count):
+            out.values[p] = out.values[p] * table.factors[row] * table.factors[row]
     return count
 
 
@@ -107,6 +114,52 @@ def align(entries: Entries, count: int, outline: Outline, j: int, width: int) ->
         entries.center_side[length] = center[min(ours, theirs)]
         length, p, q = length + 1, p + (ours <= theirs), q + (theirs <= ours)
     return length
+
+
+@helper
+def reference_key(
+    table: SparseTable,
+    entries: Entries,
+    count: int,
+    outline: Outline,
+    row: int,
+    j: int,
+    by_dot: bool,
+) -> tuple[int, float]:
+    """What the reference compares, for sorted entries: raw ones if it goes by the dot product.
+
+    Columns where row and centre are both zero add nothing to its sums.
+    """
+    if not by_dot:
+        length = align(entries, count, outline, j, table.width)
+        return reference_distance(entries.row_side, entries.center_side, length)
+    center, scale, total = (
+        skip(outline.centers, j * table.width),
+        dot_scale(table.factors[row]),
+        0.0,
+    )
+    for p in range(count):
+        total -= entries.values[p] * scale * center[entries.columns[p]]
+    return 0, total
+
+
+@kernel
+def reference_keys(
+    table: SparseTable,
+    entries: Entries,
+    outline: Outline,
+    rows: Longs,
+    centers: Longs,
+    pairs: int,
+    by_dot: bool,
+    keys: Doubles,
+) -> None:
+    for pair in range(pairs):
+        row = rows[pair]
+        count = read_raw(table, row, entries) if by_dot else read_row(table, row, entries)
+        sort_entries(entries, count)
+        rank, total = reference_key(table, entries, count, outline, row, centers[pair], by_dot)
+        keys[2 * pair], keys[2 * pair + 1] = rank, total
 
 
 @helper

@@ -8,7 +8,7 @@ from kentron.kernels.arrays import Doubles, Floats, Ints
 from kentron.kernels.jit import helper, invoke, kernel
 from kentron.kernels.memory import skip
 from kentron.kernels.structs import struct
-from kentron.rows.cosine import unit_factor
+from kentron.rows.cosine import DIRECTION_GRID, unit_factor
 from kentron.rows.exact import is_finite, rescued_distance, squared_distance
 from kentron.rows.source import Frame, Source, compare_row, read_batch
 
@@ -136,6 +136,7 @@ def collect_distinct(
     `slots` is a hash table of places in `found`, with -1 where it is free. Returns the new size.
     """
     source, width = table.source, table.source.width
+    grid = DIRECTION_GRID if source.slack else -0.0
     for start in range(0, count, source.batch):
         listed, length = skip(rows, start), min(source.batch, count - start)
         invoke(source.read_doubles, 0, source, table.plain, listed, length, batch)
@@ -144,7 +145,9 @@ def collect_distinct(
                 continue
             row, digest = skip(batch, r * source.pitch), 0
             for f in range(width):
-                digest = (digest ^ int(np.float64(row[f]).view(np.int64))) * 0x1E3779B97F4A7C15
+                digest = (
+                    digest ^ int(np.float64(row[f] + grid).view(np.int64))
+                ) * 0x1E3779B97F4A7C15
                 digest ^= digest >> 32
             slot, matching = digest * 0x1E3779B97F4A7C15 >> 32, 0
             while matching < width:
@@ -155,6 +158,7 @@ def collect_distinct(
                         found[size * width + f] = row[f]
                     size += 1
                     break
-                while matching < width and found[slots[slot] * width + matching] == row[matching]:
+                known = skip(found, slots[slot] * width)
+                while matching < width and known[matching] + grid == row[matching] + grid:
                     matching += 1
     return size

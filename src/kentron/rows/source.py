@@ -81,11 +81,11 @@ def _read(stored: int, source: Source, frame: Frame, rows: Ints, count: int, out
         while f < source.width and at <= source.last_run:
             prefetch(ahead + f * step)
             run = cast_like(load_stored(stored, at + f * step, RUN), offset)
-            store(line, f, fma(run * factor, factor * frame.scale, load(offset, f, RUN)))
+            store(line, f, fma(run * factor * factor, frame.scale, load(offset, f, RUN)))
             f += RUN
         while f < source.width:
             value = cast_like(load_stored(stored, at + f * step, 1), offset)
-            store(line, f, fma(value * factor, factor * frame.scale, offset[f]))
+            store(line, f, fma(value * factor * factor, frame.scale, offset[f]))
             f += 1
 
 
@@ -114,7 +114,7 @@ def _read_tile(stored: int, source: Source, frame: Frame, rows: Ints, tile: Floa
                 prefetch(at + READ_AHEAD)
                 run = cast_like(load_stored(stored, at, WIDTH), offset)
                 factor = source.factors[rows[first + r]] if stored & UNIT else 1.0
-                run = fma(run * factor, factor * frame.scale, load(offset, f, WIDTH))
+                run = fma(run * factor * factor, frame.scale, load(offset, f, WIDTH))
                 store(square, r * WIDTH, run)
             transpose(square, starts, skip(tile, f * LANES + first))
 

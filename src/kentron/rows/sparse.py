@@ -1,7 +1,7 @@
 """Rows in a SciPy sparse matrix, which is never made dense."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
@@ -10,16 +10,18 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kentron.kernels.arrays import NO_DOUBLES, Doubles, Floats, Ints, round_up
-from kentron.kernels.threads import Span, over_spans
+from kentron.kernels.threads import SPAN_MULTIPLE, Span, over_spans
 from kentron.rows import entries, frames
-from kentron.rows.base import SKETCH_WIDTH, Rows
+from kentron.rows.base import BLOCK, SKETCH_WIDTH, Rows
 from kentron.rows.checks import as_real, check_shape, not_finite, require_directions
-from kentron.rows.cosine import cosine_slack
+from kentron.rows.cosine import DIRECTION_GRID, cosine_slack
 from kentron.rows.dense import DenseRows
 from kentron.rows.entries import LISTED, Entries, Outline, SparseTable
 from kentron.rows.source import Frame
 from kentron.rows.stored import RUN, stored_code
 from kentron.rows.totals import Ledger
+
+COPY_BYTES = 40  # for each entry, at the peak of making a scaled and transposed copy
 
 
 class SparseRows(Rows):
@@ -29,13 +31,14 @@ class SparseRows(Rows):
         check_shape(X.shape, "X")
         super().__init__(X.shape, sample_weight, n_threads, cosine)
         self.zeros = frames.plain_frame(round_up(self.width, RUN)).offset
-        self.sketch_row_bytes = 4 * SKETCH_WIDTH if self.width > SKETCH_WIDTH else 8 * self.width
         if self._adopt(csr_array(X)):
             merged = self.matrix.copy()
             merged.sum_duplicates()
             self._adopt(merged)
         if cosine:
             require_directions(self.table.factors)
+        dense_bytes = 4 * SKETCH_WIDTH if self.width > SKETCH_WIDTH else 8 * self.width
+        self.sketch_row_bytes = dense_bytes + COPY_BYTES * self.values_per_row
 
     def _adopt(self, matrix: Any) -> bool:
         """Check the matrix and set up its kernels. Returns whether any row repeats a column."""
@@ -103,7 +106,7 @@ class SparseRows(Rows):
     def summing_frame(self) -> Frame:
         return frames.plain_frame(len(self.zeros), frames.roomiest_scale(self.largest))
 
-    def _copy(self, rows: Any) -> Any:
+    def copy(self, rows: Any) -> Any:
         """Some rows in float64, at unit length for the cosine metric."""
         part = self.matrix[rows].astype(np.float64)
         if self.cosine:
@@ -112,14 +115,23 @@ class SparseRows(Rows):
         return part
 
     def take(self, rows: Any) -> Doubles:
-        return self._copy(rows).toarray()
+        return self.copy(rows).toarray()
 
     def subset(self, rows: Any, weights: Any) -> Self:
         return type(self)(self.matrix[rows], weights, self.n_threads, self.cosine)
 
     def scaled(self) -> Any:
-        """A float64 copy with no value above 1."""
-        return self._copy(slice(None)) * self.scale
+        """A float64 copy at the same distances, but for a power of two, with no value above 1.
+
+        A column that every row has is shifted to zero, so that its offset costs no digits.
+        """
+        matrix = self.copy(slice(None))
+        matrix.data *= self.scale
+        full = np.bincount(matrix.indices, minlength=self.width) == self.count
+        if full.any():
+            matrix.data -= (full * matrix[[0]].toarray()[0])[matrix.indices]
+            np.ldexp(matrix.data, -np.frexp(np.abs(matrix.data).max())[1], out=matrix.data)
+        return matrix
 
     def sketch(self) -> DenseRows:
         """The columns are dealt round SKETCH_WIDTH sums, heaviest first, with random signs."""
@@ -135,13 +147,17 @@ class SparseRows(Rows):
         )
         return DenseRows(folded.toarray(), self.weights, self.n_threads)
 
+    def blocks(self, size: int = BLOCK) -> Iterator[Span]:
+        """Shorter for long rows, since a block's entries may be copied."""
+        return super().blocks(round_up(size // self.values_per_row + 1, SPAN_MULTIPLE))
+
     def _with_weight(self, rows: Ints) -> Ints:
         return rows if self.weights is None else rows[self.weights[rows] > 0]
 
     def extent(self) -> tuple[Doubles, Doubles]:
         low, high = np.full(self.width, np.inf), np.full(self.width, -np.inf)
         for rows in filter(len, map(self._with_weight, self.in_order())):
-            part = self._copy(rows)
+            part = self.copy(rows)
             np.minimum(low, part.min(axis=0).toarray().ravel(), out=low)
             np.maximum(high, part.max(axis=0).toarray().ravel(), out=high)
         return low, high
@@ -149,7 +165,9 @@ class SparseRows(Rows):
     def distinct(self, candidates: Iterable[Ints], wanted: int) -> Doubles:
         found: dict[bytes, int] = {}
         for rows in map(self._with_weight, candidates):
-            part = self._copy(rows)
+            part = self.copy(rows)
+            if self.cosine:
+                part.data = part.data + DIRECTION_GRID - DIRECTION_GRID
             part.eliminate_zeros()
             part.sort_indices()
             columns = part.indices.astype(np.int32)
@@ -181,3 +199,16 @@ class SparseRows(Rows):
 
         self.map_spans(task, visits=4 * k)
         return out
+
+
+def centered(matrix: Any, weights: Doubles) -> tuple[Any, float]:
+    """As an operator, the rows less their mean, times the roots of weights that add up to 1.
+
+    Their sum of squares comes with it.
+    """
+    from scipy.sparse.linalg import aslinearoperator
+
+    mean, roots = weights @ matrix, np.sqrt(weights)[:, None]
+    total = weights @ matrix.power(2).sum(axis=1) - np.square(mean).sum()
+    shift = aslinearoperator(roots) @ aslinearoperator(mean[None])
+    return aslinearoperator((matrix * roots).tocsr()) - shift, total

@@ -31,9 +31,11 @@ NOISE_LIMIT = 0.02
 
 def plus_plus(rows: Rows, k: int, rng: np.random.Generator) -> Doubles:
     if not isinstance(rows, DenseRows):
-        size = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k)
-        if rows.count > 2 * size:
-            rows = sample_about_mean(rows, 2 * size, rng)
+        # The dense centres are yet to be made, so the sample may use their room.
+        room = int(memory_budget(rows) + 32 * k * rows.width) // rows.sketch_row_bytes
+        size = max(min(2 * max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k), room), 4 * k)
+        if rows.count > size:
+            rows = sample_about_mean(rows, size, rng)
         if rows.width > SKETCH_WIDTH:
             from kentron.seed.sparse import greedy_sparse
 

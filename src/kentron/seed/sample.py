@@ -49,9 +49,12 @@ def sample_about_mean(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
 
 
 def random_subset(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
-    """A copy of about `size` rows, each as likely as its weight says."""
+    """A copy of about `size` rows. With weights, half are drawn by weight and half evenly, so that
+    a few heavy rows are neither missed nor all that is drawn."""
     if rows.weights is None:
-        return rows.subset(
-            np.sort(rng.choice(rows.count, size, replace=False, shuffle=False)), None
-        )
-    return rows.subset(*np.unique(draw(rows.weights, evenly(size, rng)), return_counts=True))
+        drawn = np.sort(rng.choice(rows.count, size, replace=False, shuffle=False))
+        return rows.subset(drawn, None)
+    positive = rows.weights > 0
+    masses = rows.weights + positive * (rows.total_weight / positive.sum())
+    listed, times = np.unique(draw(masses, evenly(size, rng)), return_counts=True)
+    return rows.subset(listed, times * rows.weights[listed] / masses[listed])

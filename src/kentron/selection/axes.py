@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse.linalg import aslinearoperator
 
 from kentron.kernels.arrays import Doubles
 from kentron.rows.base import Rows
-from kentron.rows.sparse import SparseRows
+from kentron.rows.sparse import SparseRows, centered
 
 MOST_AXES, PASSES = 64, 3
 NEGLIGIBLE = 1e-12
@@ -16,7 +15,7 @@ NEGLIGIBLE = 1e-12
 def principal_shares(rows: Rows, weights: Doubles, rng: np.random.Generator) -> Doubles:
     """The share of the variance along each leading axis, descending. The weights add up to 1."""
     if isinstance(rows, SparseRows) and rows.width > MOST_AXES:
-        points, total = _centered_sparse(rows, weights)
+        points, total = centered(rows.scaled()[:, np.unique(rows.matrix.indices)], weights)
     else:
         points, total = _centered_dense(rows, weights)
     image = points
@@ -39,12 +38,3 @@ def _centered_dense(rows: Rows, weights: Doubles) -> tuple[Any, float]:
     points *= np.sqrt(weights)[:, None]
     points /= np.abs(points).max()
     return points, float(np.einsum("ij,ij->", points, points))
-
-
-def _centered_sparse(rows: SparseRows, weights: Doubles) -> tuple[Any, float]:
-    """The same as an operator, over the columns that are in use."""
-    matrix = rows.scaled()[:, np.unique(rows.matrix.indices)]
-    mean, roots = weights @ matrix, np.sqrt(weights)[:, None]
-    total = weights @ matrix.power(2).sum(axis=1) - np.square(mean).sum()
-    shift = aslinearoperator(roots) @ aslinearoperator(mean[None])
-    return aslinearoperator((matrix * roots).tocsr()) - shift, total

@@ -1,12 +1,14 @@
 """Finds the plane in which wide rows spread the most, without holding them all."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from kentron.kernels.arrays import Doubles, Longs
 from kentron.rows.base import Rows
+from kentron.rows.sparse import SparseRows, centered
 
 BLOCK_VALUES = 2**17  # widened at once
 DIRECTIONS = 16  # followed together, so that the leading two settle in a few passes
@@ -25,12 +27,17 @@ class Plane:
         return (points - self.origin) @ self.axes
 
     def project_rows(self, rows: Rows, chosen: Longs) -> Doubles:
+        if isinstance(rows, SparseRows):
+            return rows.copy(chosen) @ self.axes - self.origin @ self.axes
         return np.concatenate([self.project(block) for _, block in _blocks(rows, chosen)])
 
 
-def principal_plane(rows: Rows, chosen: Longs, weights: Doubles) -> Plane:
-    """Of the chosen rows, by subspace iteration: a covariance matrix could dwarf the data."""
-    weights = weights / weights.sum()
+# Gives the rows less their mean, at some scale and times the roots of their weights, in blocks.
+# Each comes with its sum of squares.
+Centered = Callable[[], Iterable[tuple[Any, float]]]
+
+
+def _center_dense(rows: Rows, chosen: Longs, weights: Doubles) -> tuple[Doubles, Centered]:
     origin, low, high = np.zeros(rows.width), np.inf, -np.inf
     for part, block in _blocks(rows, chosen):
         origin += weights[part] @ block
@@ -38,16 +45,36 @@ def principal_plane(rows: Rows, chosen: Longs, weights: Doubles) -> Plane:
     origin = np.clip(origin, low, high)  # a constant column then has no variance at all
     unit = np.max(high - low) or 1.0  # so that squares neither overflow nor vanish
 
-    image = np.random.default_rng(0).normal(size=(rows.width, min(DIRECTIONS, rows.width)))
-    for _ in range(PASSES if rows.width > DIRECTIONS else 1):
-        basis = np.linalg.qr(image).Q
-        image, total = np.zeros_like(basis), 0.0
+    def blocks() -> Iterator[tuple[Any, float]]:
         for part, block in _blocks(rows, chosen):
             block -= origin
             block /= unit
             block *= np.sqrt(weights[part, None])
+            yield block, float(np.vdot(block, block))
+
+    return origin, blocks
+
+
+def _center_sparse(rows: SparseRows, chosen: Longs, weights: Doubles) -> tuple[Doubles, Centered]:
+    whole = centered(rows.subset(chosen, None).scaled(), weights)
+    return weights @ rows.copy(chosen), lambda: [whole]
+
+
+def principal_plane(rows: Rows, chosen: Longs, weights: Doubles) -> Plane:
+    """Of the chosen rows, by subspace iteration: a covariance matrix could dwarf the data."""
+    weights = weights / weights.sum()
+    if isinstance(rows, SparseRows):
+        origin, blocks = _center_sparse(rows, chosen, weights)
+    else:
+        origin, blocks = _center_dense(rows, chosen, weights)
+
+    image = np.random.default_rng(0).normal(size=(rows.width, min(DIRECTIONS, rows.width)))
+    for _ in range(PASSES if rows.width > DIRECTIONS else 1):
+        basis = np.linalg.qr(image).Q
+        image, total = np.zeros_like(basis), 0.0
+        for block, squares in blocks():
             image += block.T @ (block @ basis)
-            total += float(np.vdot(block, block))
+            total += squares
 
     variances, rotation = np.linalg.eigh(basis.T @ image)
     axes = basis @ rotation[:, [-1, -2]]
