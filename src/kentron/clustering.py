@@ -29,7 +29,8 @@ class Clustering:
 
     Attributes:
         centers: One float64 row for each cluster.
-        labels: Each row's nearest centre, with ties going to the lowest index.
+        labels: Each row's nearest centre, with ties going to the lowest index. Under size limits,
+            the cheapest labelling that meets them.
         inertia: The weighted sum of the rows' squared distances to their centres, or of 1 - cos.
         n_iter: The iterations of the final Lloyd run.
         converged: Whether that run met `tol`, rather than `max_iter` or a callback ending it.

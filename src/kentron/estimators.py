@@ -100,6 +100,7 @@ class KMeans(Estimator):
         tol: Stop when at most this share of the rows, by weight, changes cluster.
         empty: What becomes of a cluster that loses its rows: "relocate", "drop" or "keep".
         metric: "euclidean", or "cosine" for unit centres and an inertia that sums 1 - cos.
+        min_size, max_size: Limits on the rows in each cluster. `predict` ignores them.
         train_size: Fit the centres to a random sample of this many rows, then label all rows.
         random_state: An int, a NumPy generator, a RandomState, or None for fresh entropy.
         n_threads: None obeys OMP_NUM_THREADS, CPU affinity and container quotas.
@@ -121,6 +122,8 @@ class KMeans(Estimator):
         tol: float | str = DEFAULTS["tol"],
         empty: str = DEFAULTS["empty"],
         metric: str = DEFAULTS["metric"],
+        min_size: int | None = DEFAULTS["min_size"],
+        max_size: int | None = DEFAULTS["max_size"],
         train_size: int | None = DEFAULTS["train_size"],
         random_state: Any = DEFAULTS["random_state"],
         n_threads: int | None = DEFAULTS["n_threads"],
@@ -135,6 +138,8 @@ class KMeans(Estimator):
         self.tol = tol
         self.empty = empty
         self.metric = metric
+        self.min_size = min_size
+        self.max_size = max_size
         self.train_size = train_size
         self.random_state = random_state
         self.n_threads = n_threads

@@ -63,7 +63,7 @@ def checked_start(
 
 def fit_rows(rows: Rows, k: int, start: Doubles | None, options: Options) -> Clustering:
     with _progress(options) as bar:
-        run, labels, inertia = Stages(k, start, options, bar).solve(rows)
+        run, labels, inertia = _stages(options)(k, start, options, bar).solve(rows)
     if run.distinct_rows:
         message = f"X has only {run.distinct_rows} distinct rows, too few for {k} clusters."
         warnings.warn(message, stacklevel=3)
@@ -71,6 +71,14 @@ def fit_rows(rows: Rows, k: int, start: Doubles | None, options: Options) -> Clu
     return Clustering(
         run.centers, labels, *figures, options.metric, rows.columns, options.n_threads
     )
+
+
+def _stages(options: Options) -> type[Stages]:
+    if not options.limited:
+        return Stages
+    from kentron.limited_stages import LimitedStages
+
+    return LimitedStages
 
 
 def _progress(options: Options) -> contextlib.AbstractContextManager[ProgressBar | None]:

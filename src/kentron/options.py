@@ -20,6 +20,7 @@ Metric = Literal["euclidean", "cosine"]
 Auto = Literal["auto"]
 
 EXACT_UP_TO = 10_000  # rows; tol="auto" runs these to a standstill
+LIMITED_EXACT_UP_TO = 50_000  # under size limits, where few rows move in any one step
 AUTO_TOL = 2e-3
 
 
@@ -34,6 +35,8 @@ class Options:
     tol: float | Auto = "auto"
     empty: EmptyRule = "relocate"
     metric: Metric = "euclidean"
+    min_size: int | None = None
+    max_size: int | None = None
     train_size: int | None = None
     random_state: int | np.random.Generator | np.random.RandomState | None = 0
     n_threads: int | None = None
@@ -50,7 +53,17 @@ class Options:
             allows, wanted = _RULES[name]
             if value is not DEFAULTS[name] and not allows(value):
                 raise ValueError(f"{name} must be {wanted}, not {value!r}.")
-        return cls(**given)
+        options = cls(**given)
+        if options.empty == "drop" and options.limited:
+            raise ValueError(
+                "empty='drop' does not combine with min_size or max_size, since the limits are "
+                "set for a given number of clusters. Use empty='relocate' or 'keep'."
+            )
+        return options
+
+    @property
+    def limited(self) -> bool:
+        return self.min_size is not None or self.max_size is not None
 
     @property
     def runs(self) -> int:
@@ -68,7 +81,9 @@ class Options:
         """After a search "auto" is tighter for many clusters, whose late steps still pay."""
         if self.tol != "auto":
             return float(self.tol)
-        return 0.0 if n_rows <= EXACT_UP_TO else AUTO_TOL * min(1, 2 / searched_k**0.5)
+        if n_rows <= (LIMITED_EXACT_UP_TO if self.limited else EXACT_UP_TO):
+            return 0.0
+        return AUTO_TOL * min(1, 2 / searched_k**0.5)
 
     def generator(self) -> np.random.Generator:
         import numpy as np
@@ -115,6 +130,8 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "tol": (lambda v: _is_share(v) or _among(v, Auto), "a share from 0 to 1, or 'auto'"),
     "empty": (lambda v: _among(v, EmptyRule), f"one of {_listing(EmptyRule)}"),
     "metric": (lambda v: _among(v, Metric), f"one of {_listing(Metric)}"),
+    "min_size": (lambda v: is_whole(v, 0), "a whole number from 0, or None"),
+    "max_size": (lambda v: is_whole(v, 1), "a whole number from 1, or None"),
     "train_size": (lambda v: is_whole(v, 1), "a whole number from 1, or None"),
     "random_state": (_is_seed, "a whole number from 0, a NumPy generator, a RandomState or None"),
     "n_threads": (lambda v: is_whole(v, 1), "a whole number from 1, or None"),

@@ -54,12 +54,8 @@ class Stages:
         return self._best_run(rows)
 
     def _best_run(self, rows: Rows) -> Solution:
-        if self.effort and rows.width == 1 and not rows.cosine:
-            self._phase("solving exactly")
-            return self._finish(
-                Lloyd(rows, optimal_centers(rows.sketch(), self.k), self.options.empty)
-            )
-        runs = self.options.runs if self.start is None or self.effort else 1
+        varies = (self.start is None or self.effort) and not self._is_solved_exactly(rows)
+        runs = self.options.runs if varies else 1
         best = None
         for number in range(runs):
             self.prefix = f"run {number + 1} of {runs}: " * (runs > 1)
@@ -71,11 +67,21 @@ class Stages:
         assert best is not None
         return best
 
+    def _is_solved_exactly(self, rows: Rows) -> bool:
+        return self.effort > 0 and rows.width == 1 and not rows.cosine
+
+    def _first_centers(self, rows: Rows) -> Doubles:
+        if self.start is not None:
+            return self.start
+        self._phase("seeding")
+        return seed(cast(InitName, self.options.init), rows, self.k, self.rng)
+
     def _one_run(self, rows: Rows) -> Solution:
-        centers, options = self.start, self.options
-        if centers is None:
-            self._phase("seeding")
-            centers = seed(cast(InitName, options.init), rows, self.k, self.rng)
+        options = self.options
+        if self._is_solved_exactly(rows):
+            self._phase("solving exactly")
+            return self._finish(Lloyd(rows, optimal_centers(rows.sketch(), self.k), options.empty))
+        centers = self._first_centers(rows)
         if not self.effort or self.k == 1:
             return self._finish(Lloyd(rows, centers, options.empty))
         # The search starts where plain Lloyd ends, so it can never return anything worse.

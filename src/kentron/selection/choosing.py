@@ -13,6 +13,7 @@ import numpy as np
 from kentron.clustering import Clustering
 from kentron.fitting import fit
 from kentron.kernels.arrays import Longs
+from kentron.limits.sizes import SizeLimits
 from kentron.options import Options, is_whole
 from kentron.progress import ProgressBar
 from kentron.rows.open import open_rows
@@ -41,7 +42,8 @@ def choose_k(
 
     Args:
         X: The rows, as for `fit`. Many rows are compared on a weighted sample.
-        ks: The numbers to try. Those that X has too few distinct rows for are left out.
+        ks: The numbers to try. Those that X has too few distinct rows for are left out, as are
+            those that cannot meet the size limits.
         sample_weight: A weight of 0 or more for each row.
         **options: As for `fit`, except `init`. `train_size` sets the size of the sample.
 
@@ -56,6 +58,8 @@ def choose_k(
     rng = checked.generator()
     sweeping = Options(random_state=rng, **{name: getattr(checked, name) for name in SWEEP_OPTIONS})
     rows = open_rows(X, sample_weight, checked.n_threads, checked.metric)
+    if checked.limited:
+        asked = _able_to_meet_limits(asked, checked, rows.count)
     study = study_of(rows, int(asked[-1]), checked.train_size, rng)
     with ProgressBar() if checked.verbose else nullcontext() as bar:
         scores, centers, clear = compare(study, asked, sweeping, bar)
@@ -77,6 +81,15 @@ def choose_k(
         n_scored=study.rows.count,
         _fit=partial(_fit_from, centers, X, sample_weight, final),
     )
+
+
+def _able_to_meet_limits(ks: Longs, options: Options, count: int) -> Longs:
+    least, most = options.min_size or 0, min(options.max_size or count, count)
+    able = (ks * min(least, count + 1) <= count) & (ks * most >= count)
+    if not able.any():  # refuse with the arithmetic of the k that comes closest
+        closest = ks[min(int(np.searchsorted(ks * most, count)), len(ks) - 1)]
+        SizeLimits.checked(options.min_size, options.max_size, count, int(closest))
+    return ks[able]
 
 
 def _fit_from(

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from kentron.selection.choice import Choice
 
 READING = {field.name for field in fields(Reading)}
-SIZE_LIMITS = {"min_size", "max_size"}
 
 
 def segment(
@@ -116,7 +115,7 @@ def _largest_first(
     result = replace(
         clustering, centers=clustering.centers[order], labels=numbers[clustering.labels]
     )
-    if any(options.get(limit) for limit in SIZE_LIMITS):
+    if Options.checked(options).limited:
         return result
     # A row that is equally near two centres goes to the lower number, which may now be the other.
     return replace(result, labels=result.predict(matrix))
