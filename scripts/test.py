@@ -6,4 +6,6 @@ import environment
 
 if __name__ == "__main__":
     environment.prepare("test")
-    sys.exit(environment.run("-m", "pytest", *sys.argv[1:]))
+    sys.exit(
+        environment.run("-m", "pytest", "--numprocesses=auto", "--dist=worksteal", *sys.argv[1:])
+    )

@@ -79,7 +79,8 @@ def test_parallel_rows_are_not_distinct(stored):
 
 def test_parallel_rows_do_not_pass_between_parallel_centers_for_ever():
     rows = inputs.make("normal", 4, 300)[GROUPS] * LENGTHS
-    assert fits.lloyd(rows, rows[:12], metric="cosine", empty="keep").n_iter <= 3
+    with pytest.warns(UserWarning, match="only 4 distinct rows"):
+        assert fits.lloyd(rows, rows[:12], metric="cosine", empty="keep").n_iter <= 3
 
 
 def test_tiny_rows_with_a_tiny_weight():

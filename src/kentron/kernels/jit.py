@@ -11,6 +11,7 @@ from numba import njit, types
 from numba.core import cgutils
 
 from kentron.kernels.cache import cache_for
+from kentron.kernels.compiler import HelperCompiler, KernelCompiler
 from kentron.kernels.primitive import Code, Operand, define, nothing, primitive
 from kentron.kernels.structs import annotated_types
 
@@ -22,10 +23,14 @@ def _signature(function: Any, **overrides: Any) -> Any:
     return parameters.pop("return")(*parameters.values())
 
 
-def _compile(function: Any, signature: Any, *, cached: bool, **options: bool) -> Any:
-    dispatcher = njit(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options)(function)
-    if cached:
-        dispatcher._cache = cache_for(function)
+def _dispatcher(function: Any, compiler: type[KernelCompiler], **options: bool) -> Any:
+    options |= {"_nrt": False, "no_cfunc_wrapper": True}
+    return njit(error_model="numpy", pipeline_class=compiler, **options)(function)
+
+
+def _compile(function: Any, signature: Any, **options: bool) -> Any:
+    dispatcher = _dispatcher(function, KernelCompiler, **options)
+    dispatcher._cache = cache_for(function)
     dispatcher.compile(signature)
     return dispatcher.overloads[signature.args]
 
@@ -35,7 +40,7 @@ def kernel(function: F) -> F:
 
     @functools.cache
     def compiled() -> Any:
-        return _compile(function, _signature(function), cached=True, nogil=True)
+        return _compile(function, _signature(function), nogil=True)
 
     @functools.wraps(function)
     def call(*args: Any) -> Any:
@@ -49,9 +54,10 @@ def helper(function: F) -> F:
 
     @functools.cache
     def compiled() -> Any:
-        return _compile(
-            function, _signature(function), cached=False, no_cpython_wrapper=True, forceinline=True
-        )
+        signature = _signature(function)
+        options = {"no_cpython_wrapper": True, "forceinline": True}
+        compiler = _dispatcher(function, HelperCompiler, **options)._compiler
+        return compiler.compile(signature.args, signature.return_type)
 
     def emit(code: Code, *operands: Operand) -> Any:
         callee = compiled()
@@ -80,7 +86,7 @@ class Routine:
         if key not in self.variants:
             overrides = {n: types.literal(v) if isinstance(v, int) else v for n, v in fixed.items()}
             signature = _signature(self.function, **overrides)
-            compiled = _compile(self.function, signature, cached=True, no_cpython_wrapper=True)
+            compiled = _compile(self.function, signature, no_cpython_wrapper=True)
             address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
             self.variants.setdefault(key, (address, compiled))
         return self.variants[key][0]
