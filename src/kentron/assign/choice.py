@@ -27,7 +27,7 @@ CHUNK_BYTES = 2**20  # of codes that are not kept
 FIXED_BYTES = 16  # for each row: its label, the label it was counted under, and two bounds
 SCAN_BYTES = 12  # with a single bound
 TILE_CYCLES = 2  # for a row's bounds and label
-SHELVED_LOAD = 0.5  # of the usual, over a run
+SHELVED_LOAD = 0.1  # of the usual, over a run
 SHELF_GAIN = 0.15
 BYTES_PER_CYCLE = 6  # that a core streams from memory
 SMALLEST_GROUP = 24
@@ -77,7 +77,8 @@ def _costs(rows: DenseRows, k: int, arithmetic: int, iterating: bool) -> Costs:
         pair, load, usual = 2.4 + 0.25 * d * fused, load + 3 + d / 10, 0.04
     else:
         how = encoding(rows)[0] if d >= 32 else ROUNDED
-        pair, usual = 3.4 + 0.125 * d * fused**2, 0.7 if how == ROUNDED else 0.25
+        pair = 3.4 + 0.125 * d * fused**2
+        usual = 0.7 if how == ROUNDED else min(k**0.5 / 32, 0.25)
         prepare = 30 + d / 6 if how == VERBATIM else load + 70 + d / 2
         prepare, load = prepare / (16 if iterating and _can_keep_codes(rows, k) else 1), 8 + d / 10
     return Costs(pair / WIDTH, load, prepare, 80 + d * 0.5, usual)
@@ -89,13 +90,35 @@ def _useful_groups(k: int, costs: Costs) -> int:
     return groups if groups >= 3 and k * costs.pair >= 90 else 1
 
 
+def _tile_bytes(rows: DenseRows, arithmetic: int) -> int:
+    return 4 * (depth_of(arithmetic, rows.width) + FACTS_IN_USE[arithmetic])
+
+
+def _shelf_cycles(rows: DenseRows, arithmetic: int) -> float:
+    return _tile_bytes(rows, arithmetic) / BYTES_PER_CYCLE
+
+
+def _shelf_room(rows: DenseRows, arithmetic: int) -> int:
+    room = (memory_budget(rows) - SCAN_BYTES * rows.count) / _tile_bytes(rows, arithmetic)
+    return int(min(max(room, 0), rows.count)) // LANES * LANES
+
+
+def _scan_cycles(
+    rows: DenseRows, arithmetic: int, costs: Costs, centers: float, shelving: bool
+) -> float:
+    """To load a row and score it against so many centres."""
+    scoring = centers * costs.pair
+    cycles = costs.load + scoring
+    if shelving and arithmetic != BYTES:
+        shelved = max(scoring + SHELVED_LOAD * costs.load, _shelf_cycles(rows, arithmetic))
+        cycles += min(shelved - cycles, 0) * _shelf_room(rows, arithmetic) / rows.count
+    return cycles
+
+
 def _best_arithmetic(rows: DenseRows, k: int, iterating: bool, below: int) -> int:
     def cycles(arithmetic: int) -> float:
-        costs = _costs(rows, k, arithmetic, iterating)
-        load = costs.load * (
-            SHELVED_LOAD if iterating and arithmetic != BYTES and share == 1 else 1
-        )
-        scan = load + round_up(k, TOGETHER) * costs.pair * share
+        costs, centers = _costs(rows, k, arithmetic, iterating), round_up(k, TOGETHER) * share
+        scan = _scan_cycles(rows, arithmetic, costs, centers, iterating and share == 1)
         return scan + costs.prepare + costs.usual_rechecks * costs.recheck
 
     share = 0.4 if iterating and k >= 8 * SMALLEST_GROUP else 1  # that group bounds leave
@@ -129,12 +152,10 @@ def _with_shelf(rows: DenseRows, k: int, plan: Plan) -> Plan:
     scoring = TILE_CYCLES + round_up(k, TOGETHER) * costs.pair
     if costs.load < SHELF_GAIN * scoring:
         return plan
-    row_bytes = 4 * (depth_of(plan.arithmetic, rows.width) + FACTS_IN_USE[plan.arithmetic])
-    room = (memory_budget(rows) - SCAN_BYTES * rows.count) / row_bytes
-    scoring = max(scoring, row_bytes / BYTES_PER_CYCLE)
+    scoring = max(scoring, _shelf_cycles(rows, plan.arithmetic))
     worth_whole = LANES * scoring / (scoring + costs.load)
     return plan._replace(
-        shelved_rows=int(min(max(room, 0), rows.count)) // LANES * LANES,
+        shelved_rows=_shelf_room(rows, plan.arithmetic),
         worth_whole=int(worth_whole) + 1,
     )
 
@@ -156,8 +177,13 @@ def finer_plan(
         return None
     finer = _best_arithmetic(rows, k, plan.keeps_bounds, below=plan.arithmetic)
     now, then = (_costs(rows, k, a, plan.keeps_bounds) for a in (plan.arithmetic, finer))
-    size = min(plan.group_size, k)
-    saved = scored * (then.pair - now.pair + (then.load - now.load - now.prepare) / size)
+    size, shelving = min(plan.group_size, k), plan.keeps_bounds and plan.group_size >= k
+    cheap = _scan_cycles(rows, plan.arithmetic, now, size, shelving) + now.prepare
+    dear = (
+        _scan_cycles(rows, finer, then, size, shelving)
+        + then.usual_rechecks * then.recheck * size / k
+    )
+    saved = scored / size * (dear - cheap)
     if rechecked * now.recheck < 1.2 * saved:
         return None
     return _plan(rows, k, finer, plan.keeps_bounds, grouped=plan.group_size < k)

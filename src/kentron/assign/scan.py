@@ -11,6 +11,7 @@ from kentron.assign.screen import (
     ENTRIES,
     NOT_FINITE,
     SCORED,
+    TOGETHER,
     UP,
     Desk,
     Screen,
@@ -20,10 +21,10 @@ from kentron.assign.screen import (
 )
 from kentron.assign.sweep import are_consecutive, look_up, pad_list, prepare_codes, screen_tile
 from kentron.assign.tiles import BEST, POSITION, SECOND, SUMMARY
-from kentron.kernels.arrays import Floats
+from kentron.kernels.arrays import Floats, Ints
 from kentron.kernels.jit import helper, invoke, kernel
 from kentron.kernels.lanes import count_bits, fma, lane_bits, lane_numbers, load, store, where
-from kentron.kernels.memory import append_lanes, skip, stack
+from kentron.kernels.memory import address_of, append_lanes, skip, stack
 from kentron.kernels.processor import LANES
 
 
@@ -67,11 +68,13 @@ def _copy_words(source: Floats, target: Floats, first: int, last: int) -> None:
 
 
 @helper
-def _score_shelved(screen: Screen, desk: Desk, tile: Floats, summary: Floats) -> None:
-    panel = screen.panel
+def _score_shelved(
+    screen: Screen, desk: Desk, tile: Floats, upcoming: Ints, summary: Floats
+) -> None:
+    panel, row_bytes = screen.panel, 4 * screen.shelf_words
     invoke(
         screen.score, 0, 0, tile, panel.depth, panel.records, 0, panel.k, desk.scores, summary,
-        desk.active, 0, 0, 0,
+        upcoming, address_of(screen.shelf), row_bytes, row_bytes * (panel.k > 2 * TOGETHER),
     )  # fmt: skip
     _copy_words(tile, desk.tile, panel.depth, screen.shelf_words)
 
@@ -91,7 +94,7 @@ def scan(screen: Screen, desk: Desk, first: int, last: int, fresh: bool, encoded
             rows = skip(desk.active, done)
             shelved = skip(screen.shelf, rows[0] * screen.shelf_words)
             if done < whole and not fresh:
-                _score_shelved(screen, desk, shelved, summary)
+                _score_shelved(screen, desk, shelved, skip(rows, LANES), summary)
             else:
                 screen_tile(screen, desk, rows, codes, start, 0, summary)
                 _copy_words(desk.tile, shelved, 0, screen.shelf_words if done < whole else 0)
