@@ -59,7 +59,7 @@ class KentronQuick(Kentron):
     """The setting that docs/performance.md gives in place of the peers' subsampling."""
 
     def default(self, X, k, seed):
-        options = {"random_state": seed, "train_size": 256 * k, "tol": 0.02, "effort": 0}
+        options = {"random_state": seed, "train_size": 320 * k + 2048, "tol": 0.015, "effort": 0}
         return lambda: self.kentron.fit(X, k, **options).centers
 
 
