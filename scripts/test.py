@@ -7,5 +7,5 @@ import environment
 if __name__ == "__main__":
     environment.prepare("test")
     sys.exit(
-        environment.run("-m", "pytest", "--numprocesses=auto", "--dist=worksteal", *sys.argv[1:])
+        environment.run("-m", "pytest", "--numprocesses=auto", "--dist=loadgroup", *sys.argv[1:])
     )

@@ -46,6 +46,16 @@ def same_groups(labels, groups):
     return len(pairs) == len(np.unique(labels)) == len(np.unique(groups))
 
 
+def assert_same_fit(result, other):
+    """The same labels, and centres that are equal to rounding."""
+    assert_array_equal(result.labels, other.labels)
+    assert_array_equal(result.sizes, other.sizes)
+    size = np.abs(other.centers).max(axis=1, keepdims=True)
+    assert (np.abs(result.centers - other.centers) <= 1e-11 * size).all()
+    assert result.inertia == pytest.approx(other.inertia, rel=1e-9)
+    assert result.n_iter == other.n_iter
+
+
 def assert_same_bits(result, other):
     assert_array_equal(result.labels, other.labels)
     assert_array_equal(result.centers.view(np.uint64), other.centers.view(np.uint64))

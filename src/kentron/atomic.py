@@ -36,6 +36,12 @@ def check_writable(path: str | os.PathLike[str]) -> None:
     draft.unlink()
 
 
+def same_file(one: Path, other: Path) -> bool:
+    # absent/../in.csv doesn't exist, but writing to it leads to in.csv.
+    one, other = Path(os.path.realpath(one)), Path(os.path.realpath(other))
+    return one == other or (one.exists() and other.exists() and one.samefile(other))
+
+
 def _replaceable(path: str | os.PathLike[str]) -> Path:
     target = Path(os.path.realpath(path))
     # A rename would also replace a device or a read-only file, which opening it would not.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,11 +18,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kentron.assign.nearest import nearest_centers
-from kentron.clustering import Clustering
+from kentron.clustering import Clustering, parts_for
 from kentron.fitting import fit
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.options import DEFAULTS
 from kentron.rows.base import Rows, to_float
+from kentron.rows.checks import is_parted
 from kentron.rows.open import open_centers, open_rows
 
 
@@ -32,6 +34,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
 
     def predict(self, X: ArrayLike) -> Ints:
         """Each row's nearest centre."""
+        if is_parted(X):
+            return self._current().predict(X)
         return nearest_centers(*self._rows_and_centers(X))
 
     def transform(self, X: ArrayLike) -> Doubles:
@@ -43,6 +47,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> float:
         """Minus the inertia of X."""
+        if is_parted(X):
+            current = self._current()
+            return -to_float(parts_for(current, X, sample_weight).inertia(current.centers))
         rows, centers = self._rows_and_centers(X, sample_weight)
         return -to_float(rows.inertia(centers, nearest_centers(rows, centers)))
 
@@ -68,13 +75,21 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
             del self.feature_names_in_
         return self
 
-    def _rows_and_centers(self, X: Any, sample_weight: Any = None) -> tuple[Rows, Doubles]:
+    def _current(self) -> Clustering:
+        """With any centres or threads that the user has since set, as scikit-learn allows."""
         if not hasattr(self, "clustering_"):
             check_is_fitted(self)
         fitted, centers = self.clustering_, self.cluster_centers_
+        if centers is fitted.centers and self.n_threads == fitted._n_threads:
+            return fitted
+        cosine = fitted.metric == "cosine"
+        centers = open_centers(centers, "cluster_centers_", cosine, fitted.columns)
+        return replace(fitted, centers=centers, _n_threads=self.n_threads)
+
+    def _rows_and_centers(self, X: Any, sample_weight: Any = None) -> tuple[Rows, Doubles]:
+        fitted = self._current()
+        centers = fitted.centers
         rows = open_rows(X, sample_weight, self.n_threads, fitted.metric, fitted.columns)
-        if centers is not fitted.centers:  # assigned by the user, as scikit-learn allows
-            centers = open_centers(centers, "cluster_centers_", rows.cosine, fitted.columns)
         if rows.width != centers.shape[1]:
             raise ValueError(
                 f"X has {rows.width} features, but {type(self).__name__} is expecting "
@@ -102,6 +117,10 @@ class KMeans(Estimator):
         metric: "euclidean", or "cosine" for unit centres and an inertia that sums 1 - cos.
         min_size, max_size: Limits on the rows in each cluster. `predict` ignores them.
         train_size: Fit the centres to a random sample of this many rows, then label all rows.
+        columns: The names of the columns to use, for data frames and Parquet files.
+        max_memory: What a fit over files may take, in bytes or as text such as "4GB".
+        labels_file: A .npy file that receives the labels.
+        checkpoint: A file that is rewritten as the fit goes, and resumed from when it exists.
         random_state: An int, a NumPy generator, a RandomState, or None for fresh entropy.
         n_threads: None obeys OMP_NUM_THREADS, CPU affinity and container quotas.
         verbose: Show a progress bar.
@@ -125,6 +144,10 @@ class KMeans(Estimator):
         min_size: int | None = DEFAULTS["min_size"],
         max_size: int | None = DEFAULTS["max_size"],
         train_size: int | None = DEFAULTS["train_size"],
+        columns: Any = DEFAULTS["columns"],
+        max_memory: int | str = DEFAULTS["max_memory"],
+        labels_file: Any = DEFAULTS["labels_file"],
+        checkpoint: Any = DEFAULTS["checkpoint"],
         random_state: Any = DEFAULTS["random_state"],
         n_threads: int | None = DEFAULTS["n_threads"],
         verbose: bool = DEFAULTS["verbose"],
@@ -141,6 +164,10 @@ class KMeans(Estimator):
         self.min_size = min_size
         self.max_size = max_size
         self.train_size = train_size
+        self.columns = columns
+        self.max_memory = max_memory
+        self.labels_file = labels_file
+        self.checkpoint = checkpoint
         self.random_state = random_state
         self.n_threads = n_threads
         self.verbose = verbose

@@ -4,29 +4,34 @@ from __future__ import annotations
 
 import contextlib
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from kentron.clustering import Clustering
 from kentron.kernels.arrays import Doubles
+from kentron.labels_file import check_labels_file, write_labels
 from kentron.options import Options, is_whole
-from kentron.rows.base import Rows, to_float
+from kentron.rows.base import Outline, Rows, to_float
+from kentron.rows.checks import is_parted
 from kentron.rows.open import open_centers, open_rows
-from kentron.stages import Stages
+from kentron.stages import Solution, Stages
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    from kentron.checkpoint import Checkpoint
+    from kentron.parts.rows import PartedRows
     from kentron.progress import ProgressBar
 
 
 def fit(
-    X: ArrayLike, n_clusters: int, sample_weight: ArrayLike | None = None, **options: Any
+    X: Any, n_clusters: int, sample_weight: ArrayLike | None = None, **options: Any
 ) -> Clustering:
     """Cluster the rows of X.
 
     Args:
-        X: A 2-D array of any real dtype and layout, nested lists, a data frame of numbers or a
-            SciPy sparse matrix. It is never changed.
+        X: A 2-D array of any real dtype and layout, nested lists, a data frame of numbers, a
+            SciPy sparse matrix, a Dask array or data frame, or a path, list or glob of .npy or
+            Parquet files. It is never changed.
         n_clusters: The number of clusters.
         sample_weight: A weight of 0 or more for each row.
         **options: Those of `kentron.KMeans`, which describes them.
@@ -35,13 +40,24 @@ def fit(
     [[0.5], [10.5]]
     """
     checked = Options.checked(options)
-    rows = open_rows(X, sample_weight, checked.n_threads, checked.metric)
+    rows = open_input(X, sample_weight, checked)
     start = checked_start(rows, n_clusters, checked)
     return fit_rows(rows, int(n_clusters), start, checked)
 
 
+def open_input(X: Any, sample_weight: Any, options: Options) -> Rows | PartedRows:
+    check_labels_file(options.labels_file, X, sample_weight, options.checkpoint)
+    if isinstance(X, Outline):  # opened by the command
+        return cast("PartedRows", X)
+    if is_parted(X):
+        from kentron.parts.open import open_parts
+
+        return open_parts(X, sample_weight, options)
+    return open_rows(X, sample_weight, options.n_threads, options.metric, options.column_names)
+
+
 def checked_start(
-    rows: Rows, n_clusters: int, options: Options, streaming: bool = False
+    rows: Outline, n_clusters: int, options: Options, streaming: bool = False
 ) -> Doubles | None:
     """Check that the clusters suit the rows, and return the centres that `init` gives, if any."""
     if not is_whole(n_clusters, 1):
@@ -51,6 +67,8 @@ def checked_start(
         raise ValueError(f"n_clusters is {k}, but X has only {rows.count} sample(s).")
     if options.train_size is not None and options.train_size < k:
         raise ValueError(f"train_size is {options.train_size}, too few rows for {k} clusters.")
+    if options.columns is not None and rows.columns is None and isinstance(rows, Rows):
+        raise ValueError("columns is given, but X has no column names. Index X instead.")
     if not given:
         return None
     centers = open_centers(options.init, "init", rows.cosine, rows.columns)
@@ -61,24 +79,45 @@ def checked_start(
     return centers
 
 
-def fit_rows(rows: Rows, k: int, start: Doubles | None, options: Options) -> Clustering:
-    with _progress(options) as bar:
-        run, labels, inertia = _stages(options)(k, start, options, bar).solve(rows)
+def fit_rows(
+    rows: Rows | PartedRows, k: int, start: Doubles | None, options: Options
+) -> Clustering:
+    with _progress(options) as bar, _checkpoint(k, start, options) as checkpoint:
+        run, labels, inertia = _solve(rows, k, start, options, bar, checkpoint)
     if run.distinct_rows:
         message = f"X has only {run.distinct_rows} distinct rows, too few for {k} clusters."
         warnings.warn(message, stacklevel=3)
+    labels = write_labels(options.labels_file, labels)
     figures = to_float(inertia), run.n_iter, run.converged
-    return Clustering(
-        run.centers, labels, *figures, options.metric, rows.columns, options.n_threads
-    )
+    resources = options.n_threads, options.max_memory
+    result = Clustering(run.centers, labels, *figures, options.metric, rows.columns, *resources)
+    if not isinstance(rows, Rows):  # counted on the way, which spares a pass over the labels
+        vars(result)["sizes"] = rows.sizes
+    return result
 
 
-def _stages(options: Options) -> type[Stages]:
-    if not options.limited:
-        return Stages
-    from kentron.limited_stages import LimitedStages
+def _solve(
+    rows: Rows | PartedRows, k: int, start: Doubles | None, options: Options, *aids: Any
+) -> Solution:
+    if not isinstance(rows, Rows):
+        from kentron.parted_stages import PartedStages
 
-    return LimitedStages
+        return PartedStages(k, start, options, *aids).solve_parts(rows)
+    if options.limited:
+        from kentron.limited_stages import LimitedStages
+
+        return LimitedStages(k, start, options, *aids).solve(rows)
+    return Stages(k, start, options, *aids).solve(rows)
+
+
+def _checkpoint(
+    k: int, start: Doubles | None, options: Options
+) -> contextlib.AbstractContextManager[Checkpoint | None]:
+    if options.checkpoint is None:
+        return contextlib.nullcontext()
+    from kentron.checkpoint import Checkpoint
+
+    return contextlib.closing(Checkpoint(options.checkpoint, k, start, options))
 
 
 def _progress(options: Options) -> contextlib.AbstractContextManager[ProgressBar | None]:

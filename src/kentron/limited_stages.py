@@ -46,11 +46,11 @@ class LimitedStages(Stages):
         steps = shaking_steps(rows, self.k, self.effort)
         if not steps:
             return self._finish(lloyd)
-        plain = self._refine(lloyd, options.tolerance(rows.count), options.max_iter)
+        plain = self._refine("refining", lloyd, options.tolerance(rows.count), options.max_iter)
         plain = plain._replace(labels=plain.labels.copy())
         self._phase("searching")
         lloyd.shake(steps, self.rng)
-        shaken = self._refine(lloyd, options.tolerance(rows.count), options.max_iter)
+        shaken = self._refine("refining", lloyd, options.tolerance(rows.count), options.max_iter)
         best = shaken if shaken.inertia < plain.inertia else plain
         if not options.callback:
             return best

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Callable
+import os
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal, get_args
@@ -22,6 +24,7 @@ Auto = Literal["auto"]
 EXACT_UP_TO = 10_000  # rows; tol="auto" runs these to a standstill
 LIMITED_EXACT_UP_TO = 50_000  # under size limits, where few rows move in any one step
 AUTO_TOL = 2e-3
+LEAST_MEMORY = 2**20
 
 
 @dataclass(slots=True)
@@ -38,6 +41,10 @@ class Options:
     min_size: int | None = None
     max_size: int | None = None
     train_size: int | None = None
+    columns: Sequence[str] | None = None
+    max_memory: int | str = "2GB"
+    labels_file: str | os.PathLike[str] | None = None
+    checkpoint: str | os.PathLike[str] | None = None
     random_state: int | np.random.Generator | np.random.RandomState | None = 0
     n_threads: int | None = None
     verbose: bool = False
@@ -59,11 +66,20 @@ class Options:
                 "empty='drop' does not combine with min_size or max_size, since the limits are "
                 "set for a given number of clusters. Use empty='relocate' or 'keep'."
             )
+        if options.checkpoint is not None and options.limited:
+            raise ValueError(
+                "checkpoint does not combine with min_size or max_size, since labels under limits "
+                "cannot be rebuilt from the centres."
+            )
         return options
 
     @property
     def limited(self) -> bool:
         return self.min_size is not None or self.max_size is not None
+
+    @property
+    def column_names(self) -> tuple[str, ...] | None:
+        return None if self.columns is None else tuple(map(str, self.columns))
 
     @property
     def runs(self) -> int:
@@ -100,6 +116,29 @@ def is_whole(value: object, least: int) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
 
 
+def parsed_bytes(size: object) -> int:
+    """0 if it is no size.
+
+    >>> parsed_bytes("1.5 GB"), parsed_bytes("64MiB"), parsed_bytes(1e9)
+    (1500000000, 67108864, 1000000000)
+    """
+    if match := re.fullmatch(
+        r"(\d+(?:\.\d*)?(?:e\+?\d\d?)?) *(?:([kmgt])(i?))?b?", str(size).lower()
+    ):
+        unit = (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " ")
+        return int(float(match[1]) * unit)
+    return 0
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def _are_names(value: Any) -> bool:
+    listed = hasattr(value, "__len__") and not isinstance(value, str) and len(value) > 0
+    return listed and all(isinstance(name, str) for name in value)
+
+
 def _among(value: object, names: Any) -> bool:
     return isinstance(value, str) and value in get_args(names)
 
@@ -133,6 +172,10 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "min_size": (lambda v: is_whole(v, 0), "a whole number from 0, or None"),
     "max_size": (lambda v: is_whole(v, 1), "a whole number from 1, or None"),
     "train_size": (lambda v: is_whole(v, 1), "a whole number from 1, or None"),
+    "columns": (_are_names, "a list of column names, or None"),
+    "max_memory": (lambda v: parsed_bytes(v) >= LEAST_MEMORY, "a size from 1MiB, such as '4GB'"),
+    "labels_file": (_is_path, "a path, or None"),
+    "checkpoint": (_is_path, "a path, or None"),
     "random_state": (_is_seed, "a whole number from 0, a NumPy generator, a RandomState or None"),
     "n_threads": (lambda v: is_whole(v, 1), "a whole number from 1, or None"),
     "verbose": (lambda v: v in (True, False) or is_whole(v, 0), "True or False"),

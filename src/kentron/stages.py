@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from kentron.assign.assigner import Assigner
 from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.options import InitName, Options
@@ -19,10 +21,14 @@ from kentron.seed import seed
 from kentron.seed.sample import random_subset
 
 if TYPE_CHECKING:
+    from kentron.checkpoint import Checkpoint
     from kentron.progress import ProgressBar
 
 # The iterations that the search's centres get on all rows, to prove themselves.
 TRIAL_ITERATIONS = 2
+FINAL = "iterating"  # the phase that the callback follows
+
+Centers = TypeVar("Centers", Doubles, Doubles | None)
 
 
 class Solution(NamedTuple):
@@ -33,32 +39,41 @@ class Solution(NamedTuple):
 
 class Stages:
     def __init__(
-        self, k: int, start: Doubles | None, options: Options, bar: ProgressBar | None = None
+        self,
+        k: int,
+        start: Doubles | None,
+        options: Options,
+        bar: ProgressBar | None = None,
+        checkpoint: Checkpoint | None = None,
     ) -> None:
-        self.k, self.start, self.options, self.bar = k, start, options, bar
+        self.k, self.start, self.options = k, start, options
+        self.bar, self.checkpoint = bar, checkpoint
         self.effort = options.search_effort
         self.prefix = ""
 
     @cached_property
     def rng(self) -> np.random.Generator:
-        return self.options.generator()
+        return self.checkpoint.rng if self.checkpoint else self.options.generator()
 
     def solve(self, rows: Rows) -> Solution:
+        if self.checkpoint:
+            self.checkpoint.require_data(rows.digest())
         size = self.options.train_size
         if size is not None and size < rows.count:
             run = self._best_run(random_subset(rows, size, self.rng)).run
-            if not run.distinct_rows:  # otherwise the sample missed rows that are needed
+            if not run.distinct_rows:
                 self._phase("labelling")
                 labels = nearest_centers(rows, run.centers)
                 return Solution(run, labels, rows.inertia(run.centers, labels))
+            return self._best_run(rows, "with the rows that the sample missed, ")
         return self._best_run(rows)
 
-    def _best_run(self, rows: Rows) -> Solution:
+    def _best_run(self, rows: Rows, title: str = "") -> Solution:
         varies = (self.start is None or self.effort) and not self._is_solved_exactly(rows)
         runs = self.options.runs if varies else 1
         best = None
         for number in range(runs):
-            self.prefix = f"run {number + 1} of {runs}: " * (runs > 1)
+            self.prefix = title + f"run {number + 1} of {runs}: " * (runs > 1)
             found = self._one_run(rows)
             if best is None or found.inertia < best.inertia:
                 best = found
@@ -73,58 +88,71 @@ class Stages:
     def _first_centers(self, rows: Rows) -> Doubles:
         if self.start is not None:
             return self.start
-        self._phase("seeding")
-        return seed(cast(InitName, self.options.init), rows, self.k, self.rng)
+        name = cast(InitName, self.options.init)
+        return self._find("seeding", lambda: seed(name, rows, self.k, self.rng))
 
     def _one_run(self, rows: Rows) -> Solution:
         options = self.options
         if self._is_solved_exactly(rows):
-            self._phase("solving exactly")
-            return self._finish(Lloyd(rows, optimal_centers(rows.sketch(), self.k), options.empty))
+            centers = self._find("solving exactly", lambda: optimal_centers(rows.sketch(), self.k))
+            return self._finish(self._lloyd(rows, centers))
         centers = self._first_centers(rows)
         if not self.effort or self.k == 1:
-            return self._finish(Lloyd(rows, centers, options.empty))
+            return self._finish(self._lloyd(rows, centers))
         # The search starts where plain Lloyd ends, so it can never return anything worse.
         tolerance = options.tolerance(rows.count)
-        plain = self._refine(Lloyd(rows, centers, options.empty), tolerance, options.max_iter)
+        plain = self._refine("refining", self._lloyd(rows, centers), tolerance, options.max_iter)
         return plain if plain.run.distinct_rows else self._search(rows, plain)
 
     def _search(self, rows: Rows, plain: Solution) -> Solution:
-        self._phase("searching")
         options, best, lloyd = self.options, plain, None
         tolerance = options.tolerance(rows.count, searched_k=self.k)
-        centers = improve(rows, plain.run, plain.labels, self.effort, self.rng)
+        centers = self._find(
+            "searching", lambda: improve(rows, plain.run, plain.labels, self.effort, self.rng)
+        )
         if centers is not None:
-            lloyd = Lloyd(rows, centers, options.empty)
-            best = self._refine(lloyd, tolerance, min(TRIAL_ITERATIONS, options.max_iter))
+            lloyd = self._lloyd(rows, centers)
+            best = self._refine("trying", lloyd, tolerance, min(TRIAL_ITERATIONS, options.max_iter))
             if best.inertia >= plain.inertia:
                 best, lloyd = plain, None
         if best.run.converged and best.run.changed == 0 and not options.callback:
             return best
-        return self._finish(lloyd or Lloyd(rows, plain.run.centers, options.empty), tolerance)
+        return self._finish(lloyd or self._lloyd(rows, plain.run.centers), tolerance)
+
+    def _lloyd(self, rows: Rows, centers: Doubles) -> Lloyd:
+        return Lloyd(Assigner(rows), centers, self.options.empty)
+
+    def _find(self, phase: str, work: Callable[[], Centers]) -> Centers:
+        """Do a phase's work, unless the checkpoint has its result."""
+        self._phase(phase)
+        return self.checkpoint.remembered(self.prefix + phase, work) if self.checkpoint else work()
 
     def _finish(self, lloyd: Lloyd, tolerance: float | None = None) -> Solution:
         """The final run, which the callback follows."""
         if tolerance is None:
             tolerance = self.options.tolerance(lloyd.rows.count)
-        return self._refine(lloyd, tolerance, self.options.max_iter, final=True)
+        return self._refine(FINAL, lloyd, tolerance, self.options.max_iter)
 
-    def _refine(
-        self, lloyd: Lloyd, tolerance: float, max_iter: int, final: bool = False
-    ) -> Solution:
-        bar, callback = self.bar, self.options.callback if final else None
+    def _refine(self, phase: str, lloyd: Lloyd, tolerance: float, max_iter: int) -> Solution:
+        bar, checkpoint, name = self.bar, self.checkpoint, self.prefix + phase
+        callback = self.options.callback if phase == FINAL else None
 
         def watch(iteration: int, centers: Doubles, changed: float) -> bool:
+            if checkpoint:
+                checkpoint.advance(name, lloyd.position(iteration, changed))
             if bar:
                 bar.iteration(iteration, changed)
             verdict = callback and callback(iteration, centers.copy(), changed)
             return verdict is True or verdict is np.True_
 
         if bar:
-            bar.phase(f"{self.prefix}refining", lloyd.rows.count, tolerance, max_iter)
-        run = lloyd.run(tolerance, max_iter, watch if bar or callback else None)
-        labels = lloyd.assigner.labels
-        return Solution(run, labels, lloyd.rows.inertia(run.centers, labels))
+            bar.phase(name, lloyd.rows.count, tolerance, max_iter)
+        resumed = checkpoint.positions.get(name) if checkpoint else None
+        run = lloyd.run(
+            tolerance, max_iter, watch if bar or callback or checkpoint else None, resumed
+        )
+        inertia = lloyd.assigner.inertia(run.centers)
+        return Solution(run, lloyd.assigner.labels, inertia)
 
     def _phase(self, name: str) -> None:
         if self.bar:

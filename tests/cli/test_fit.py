@@ -60,7 +60,7 @@ def test_flags_give_the_librarys_result(command, flags, options):
 
 def test_every_option_has_a_flag(command):
     text = command.output("fit --help")
-    others = set(DEFAULTS) - {"random_state", "n_threads", "callback"}
+    others = set(DEFAULTS) - {"random_state", "n_threads", "callback", "labels_file"}
     assert [name for name in others if f"--{name.replace('_', '-')} " not in text] == []
 
 

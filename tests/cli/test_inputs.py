@@ -51,4 +51,4 @@ def test_a_truncated_array_is_refused(command, kept):
 
 def test_a_missing_file_or_a_folder_is_refused(command):
     assert "absent.csv: cannot read it (no such file" in command.refusal("fit absent.csv -k 1")
-    assert "is a directory" in command.refusal("fit . -k 1")
+    assert "No such .npy or Parquet file" in command.refusal("fit . -k 1")

@@ -1,6 +1,8 @@
 """Keeps the rows' labels, and reports how their totals change as the centres move."""
 
+from fractions import Fraction
 from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -8,8 +10,8 @@ from kentron.assign.choice import cycles_per_row
 from kentron.assign.nearest import Labelling, new_labeller
 from kentron.kernels.arrays import Doubles, Ints, round_up
 from kentron.kernels.threads import SPAN_MULTIPLE, Span, share, split, thread_count
-from kentron.rows.base import Rows
-from kentron.rows.totals import EXTRA, Totals, new_ledger
+from kentron.rows.base import Outline, Rows
+from kentron.rows.totals import EXTRA, UNCOUNTED, Totals, new_ledger
 
 # Up to this many values in all, each span sums its own moves while its rows are still in cache.
 SPAN_SUMS_LIMIT = 2**17
@@ -17,16 +19,45 @@ CACHED_BYTES = 2**19
 VALUES_AT_ONCE = 2**29  # that are summed between chances for Ctrl-C
 
 
+class Assigning(Protocol):
+    """All that Lloyd's loop asks of the rows, wherever they and their labels lie."""
+
+    @property
+    def rows(self) -> Outline: ...
+
+    @property
+    def labels(self) -> Any: ...
+
+    def start(self, centers: Doubles) -> Totals:
+        """Label every row anew, and return the totals."""
+
+    def step(self, centers: Doubles) -> Doubles:
+        """Follow the centres, and return the change in the totals, in parts."""
+
+    def recount(self) -> Totals:
+        """The totals of the labels, summed afresh."""
+
+    def farthest(self, centers: Doubles, wanted: int) -> Doubles:
+        """Up to `wanted` different rows that lie farthest from centers[labels]."""
+
+    def distinct(self, wanted: int) -> Doubles:
+        """The first `wanted` different rows with weight, or all there are."""
+
+    def inertia(self, centers: Doubles) -> Fraction: ...
+
+
 class Assigner:
-    def __init__(self, rows: Rows) -> None:
-        self.rows = rows
+    """For rows in this process's memory. Unless it is `iterating`, it keeps no bounds."""
+
+    def __init__(self, rows: Rows, iterating: bool = True) -> None:
+        self.rows, self.iterating = rows, iterating
 
     @property
     def labels(self) -> Ints:
         return self.ledger.labels[: self.rows.count]
 
-    def start(self, centers: Doubles) -> Totals:
-        """Label every row anew, and return the totals."""
+    def start(self, centers: Doubles, earlier: Ints | int = UNCOUNTED) -> Totals:
+        """Given `earlier` labels, the result holds the change since those."""
         rows, k = self.rows, len(centers)
         self.spans = split(rows.count, cycles_per_row(rows.values_per_row, k), fewest=2048)
         self.threads = thread_count(rows.n_threads, len(self.spans))
@@ -37,20 +68,30 @@ class Assigner:
         if parts * k * (rows.width + EXTRA) > SPAN_SUMS_LIMIT:
             parts = 1
         self.change = np.zeros((parts, k, rows.width + EXTRA))
-        return self.recount(relabel=True)
+        return self._count_from(earlier, relabel=True)
 
     def _new_labeller(self, centers: Doubles) -> Labelling:
-        return new_labeller(self.rows, centers, self.ledger.labels, self.threads, iterating=True)
+        return new_labeller(self.rows, centers, self.ledger.labels, self.threads, self.iterating)
 
     def step(self, centers: Doubles) -> Doubles:
-        """Follow the centres, and return the change in the totals, in parts."""
         self.labeller.move_to(centers)
         return self._sweep(True, self.rows.count)
 
-    def recount(self, relabel: bool = False) -> Totals:
-        """The totals of the labels, summed afresh."""
+    def recount(self) -> Totals:
+        return self._count_from(UNCOUNTED, relabel=False)
+
+    def farthest(self, centers: Doubles, wanted: int) -> Doubles:
+        return self.rows.farthest(centers, self.labels, wanted)
+
+    def distinct(self, wanted: int) -> Doubles:
+        return self.rows.distinct(self.rows.in_order(), wanted)
+
+    def inertia(self, centers: Doubles) -> Fraction:
+        return self.rows.inertia(centers, self.labels)
+
+    def _count_from(self, earlier: Ints | int, relabel: bool) -> Totals:
         rows = self.rows
-        self.ledger.counted[: rows.count] = -1
+        self.ledger.counted[: rows.count] = earlier
         piece = round_up(CACHED_BYTES * rows.count // (rows.nbytes + 1) + 1, SPAN_MULTIPLE)
         return Totals(self.ledger.frame, self._sweep(relabel, piece))
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import combinations
 from pathlib import Path
 
-from kentron.atomic import check_writable
-from kentron.tables.errors import InputError, listing, same_file
+from kentron.atomic import check_writable, same_file
+from kentron.tables.errors import InputError, listing
 from kentron.tables.settings import STANDARD_INPUT
 
 
@@ -18,7 +19,7 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: cannot read it ({cause}). Check the path.") from None
     except MemoryError:
         raise InputError(
-            f"{path}: too large for memory. Save its numbers as .npy, which is read in place."
+            f"{path}: too large for memory. Save it as .npy or Parquet, and pass --max-memory."
         ) from None
 
 
@@ -34,6 +35,20 @@ def writing(path: Path) -> Iterator[None]:
 
 def _cause(error: OSError) -> str:
     return (error.strerror or str(error)).lower()
+
+
+def check_distinct(outputs: dict[str, Path]) -> None:
+    for one, other in combinations(outputs, 2):
+        if same_file(outputs[one], outputs[other]):
+            raise InputError(f"{outputs[one]}: both {one} and {other} name it. Change one of them.")
+
+
+def are_shards(files: Sequence[Path]) -> bool:
+    """Whether these are several files, a folder, or a pattern that the shell left as it was."""
+    if not files:
+        raise InputError("Name the file to read. See --help.")
+    pattern = not files[0].exists() and any(mark in str(files[0]) for mark in "*?[")
+    return len(files) > 1 or pattern or files[0].is_dir()
 
 
 def check_output(path: Path, flag: str, suffixes: Sequence[str], *sources: Path) -> None:

@@ -5,7 +5,6 @@ import os
 import shutil
 import sys
 from dataclasses import asdict
-from itertools import combinations
 from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,10 +12,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from kentron.cli import flags
-from kentron.cli.files import check_output, reading, writing
+from kentron.cli.files import are_shards, check_distinct, check_output, reading, writing
 from kentron.cli.messages import plain_warnings, show
 from kentron.options import DEFAULTS
-from kentron.tables.errors import InputError, same_file
+from kentron.tables.errors import InputError
 from kentron.tables.settings import OUTPUT_TYPES, Reading, Scale
 from kentron.views.text import printable
 
@@ -25,16 +24,13 @@ if TYPE_CHECKING:
 
 SUFFIXES = {
     "-o": OUTPUT_TYPES,
-    "--model": (),
     "--report": (".html", ".htm"),
     "--plot": (".png", ".svg", ".pdf"),
 }
 
 
 def fit(
-    file: flags.InputFile,
-    /,
-    *,
+    *files: flags.InputFile,
     k: Annotated[
         str | None, Parameter(name=["--clusters", "-k"], metavar="N", group=flags.FILES)
     ] = None,
@@ -49,12 +45,14 @@ def fit(
     exclude: flags.Names = None,
     scale: Annotated[Scale, Parameter(group=flags.COLUMNS)] = "auto",
     how: flags.ReadingFlags = None,
+    scheduler: flags.Scheduler = None,
     fitting: Annotated[flags.OptionFlags, Parameter(name="*", group=flags.FITTING)] = None,
 ) -> None:
     """Divide the rows of a table into segments, and say what sets each apart.
 
     Args:
-        file: A CSV, text, Excel, Parquet or .npy file, or - for standard input.
+        files: A CSV, text, Excel, Parquet or .npy file, or - for standard input. Several .npy or
+            Parquet files are streamed as one input.
         k: The number of segments, or a range to choose from. By default, 2-10.
         output: Write the table with a cluster column (.csv, .xlsx or .parquet), or labels (.npy).
         report: Write a report on one page (.html).
@@ -66,11 +64,26 @@ def fit(
         include: Use these too, though they look like identifiers or codes.
         exclude: Leave these out.
         scale: standard gives the columns one spread. auto also tames skew, but spares embeddings.
+        scheduler: Fit .npy or Parquet files on this Dask scheduler's workers.
     """
     ks, options = flags.parsed_ks(k), flags.checked_options(fitting)
     if options.get("init", DEFAULTS["init"]) != DEFAULTS["init"] and not isinstance(ks, int):
         raise InputError("--init needs one number of segments. Pass it with -k.")
-    _check_outputs(file, {"-o": output, "--model": model, "--report": report, "--plot": plot})
+    options["verbose"] = sys.stderr.isatty() if verbose is None else verbose
+    checkpoint = options.get("checkpoint") and Path(options["checkpoint"])
+    paths = {"-o": output, "--model": model, "--report": report, "--plot": plot}
+    outputs = {flag: path for flag, path in (paths | {"--checkpoint": checkpoint}).items() if path}
+    if are_shards(files) or scheduler or "max_memory" in options:
+        from kentron.cli.shards import fit_shards, refuse_for_shards
+
+        table_flags = {"--include": include, "--exclude": exclude, "--scale": scale == "standard"}
+        refuse_for_shards(table_flags | {"--report": report, "--plot": plot}, how)
+        fit_shards(files, ks, options, columns, scheduler, outputs, json)
+        return
+    file = files[0]
+    for flag, path in outputs.items():
+        check_output(path, flag, SUFFIXES.get(flag, ()), file)
+    check_distinct(outputs)
     # Imported now, so that a missing extra is found before the long work.
     if plot:
         from kentron.views.picture_file import save_picture
@@ -83,7 +96,6 @@ def fit(
         os.environ.setdefault("POLARS_MAX_THREADS", str(options["n_threads"]))
     options |= asdict(how or Reading())
     options |= {"columns": columns or (), "include": include or (), "exclude": exclude or ()}
-    options["verbose"] = sys.stderr.isatty() if verbose is None else verbose
     with reading(file), plain_warnings(file):
         segments = segment(file, ks, scale=scale, **options)
 
@@ -109,15 +121,6 @@ def fit(
     show(summary_of(segments, shutil.get_terminal_size((100, 24)).columns))
     if written := [printable(str(path)) for path in (output, model, report, plot) if path]:
         show(" ".join([f"\nWrote {', '.join(written)}.", *notes]))
-
-
-def _check_outputs(file: Path, outputs: dict[str, Path | None]) -> None:
-    given = {flag: path for flag, path in outputs.items() if path}
-    for flag, path in given.items():
-        check_output(path, flag, SUFFIXES[flag], file)
-    for one, other in combinations(given, 2):
-        if same_file(given[one], given[other]):
-            raise InputError(f"{given[one]}: both {one} and {other} name it. Change one of them.")
 
 
 def _as_json(segments: "Segments", notes: list[str]) -> dict[str, Any]:

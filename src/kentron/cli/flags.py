@@ -14,7 +14,7 @@ from kentron.tables.errors import InputError
 from kentron.tables.settings import Reading
 
 RENAMED = {"random_state": "--seed", "n_threads": "--threads"}
-NOT_DERIVED = {"verbose", "callback"}  # one has a switch of its own, and the other is Python
+NOT_DERIVED = {"verbose", "columns", "labels_file", "callback"}  # these have flags, or are Python
 HELP = {
     "init": "How to choose the first centres: k-means++, random, partition or box.",
     "effort": "How long to search for a better optimum. 0 is plain Lloyd.",
@@ -26,6 +26,8 @@ HELP = {
     "metric": "euclidean, or cosine to compare directions, as for embeddings.",
     "min_size": "The fewest rows in a cluster.",
     "max_size": "The most rows in a cluster.",
+    "max_memory": "Stream .npy or Parquet files within this much memory, such as 4GB.",
+    "checkpoint": "Record the progress in this file, and resume from it if it exists.",
     "random_state": "The same seed gives the same clusters.",
     "n_threads": "The most threads to use. By default, one for each available core.",
 }
@@ -33,7 +35,8 @@ HELP = {
 FILES, COLUMNS, READING, FITTING = map(
     Group.create_ordered, ["Input and output", "Columns", "Reading", "Fitting"]
 )
-InputFile = Annotated[Path, Parameter(allow_leading_hyphen=True, group=FILES)]
+InputFile = Annotated[Path, Parameter(allow_leading_hyphen=False, group=FILES)]
+Scheduler = Annotated[str | None, Parameter(metavar="ADDRESS", group=FITTING)]
 OutputFile = Annotated[Path | None, Parameter(group=FILES)]
 Json = Annotated[bool, Parameter(negative="", show_default=False, group=FILES)]
 Names = Annotated[
@@ -56,7 +59,10 @@ def _as_typed(_: object, tokens: Sequence[Token]) -> int | float | str:
 
 def _field(option: str) -> tuple[str, Any, Any]:
     parameter = Parameter(
-        name=flag_of(option), metavar="VALUE", help=HELP.get(option), converter=_as_typed
+        name=flag_of(option),
+        metavar="VALUE",
+        help=HELP.get(option),
+        converter=None if option == "checkpoint" else _as_typed,
     )
     return option, Annotated[str, parameter], field(default=DEFAULTS[option])
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from kentron.cli import flags
-from kentron.cli.files import check_output, reading, writing
+from kentron.cli.files import are_shards, check_output, reading, writing
 from kentron.cli.messages import plain_warnings, show
 from kentron.tables.settings import OUTPUT_TYPES, Reading
 from kentron.views.text import counted, printable
@@ -17,42 +17,55 @@ MOST_LISTED = 20
 
 def predict(
     model: Annotated[Path, Parameter(group=flags.FILES)],
-    file: flags.InputFile,
     /,
-    *,
+    *files: flags.InputFile,
     output: Annotated[flags.OutputFile, Parameter(alias="-o")] = None,
     json: flags.Json = False,
     how: flags.ReadingFlags = None,
+    max_memory: Annotated[str | None, Parameter(metavar="SIZE", group=flags.FITTING)] = None,
 ) -> None:
     """Give the rows of a new table the segments of a saved model.
 
     Args:
         model: The file that kentron fit --model wrote.
-        file: A table with the model's columns, in any order, or - for standard input.
+        files: A table with the model's columns, in any order, or - for standard input. Several
+            .npy or Parquet files are streamed as one input.
         output: Write the table with a cluster column (.csv, .xlsx or .parquet), or labels (.npy).
         json: Print one JSON object in place of the summary.
+        max_memory: Stream .npy or Parquet files within this much memory, such as 4GB.
     """
     import numpy as np
 
     from kentron.tables.scoring import load_model, score
     from kentron.tables.write.output import write_output
 
+    streamed = are_shards(files) or max_memory
     if output:
-        check_output(output, "-o", OUTPUT_TYPES, file, model)
+        check_output(output, "-o", (".npy",) if streamed else OUTPUT_TYPES, *files, model)
     with reading(model):
         clustering, preparation = load_model(model)
-    with reading(file), plain_warnings(file) as warnings:
-        table, labels, decisions = score(clustering, preparation, file, how or Reading())
-    if output:
-        with writing(output):
-            decisions += write_output(output, table, labels, None)
+    decisions: list[str] = []
+    warnings: list[str] = []
+    if streamed:
+        from kentron.cli.shards import predict_shards, refuse_for_shards, title_of
 
-    sizes = np.bincount(labels, minlength=clustering.n_clusters).tolist()
+        refuse_for_shards({}, how)
+        source = title_of(files)
+        sizes = predict_shards(clustering, preparation, files, output, max_memory)
+    else:
+        with reading(files[0]), plain_warnings(files[0]) as warnings:
+            table, labels, decisions = score(clustering, preparation, files[0], how or Reading())
+        if output:
+            with writing(output):
+                decisions += write_output(output, table, labels, None)
+        source = table.source
+        sizes = np.bincount(labels, minlength=clustering.n_clusters).tolist()
+
     if json:
-        result = {"n_rows": table.n_rows, "k": len(sizes), "sizes": sizes}
+        result = {"n_rows": sum(sizes), "k": len(sizes), "sizes": sizes}
         print(dumps(result | {"decisions": decisions, "warnings": warnings}))
         return
-    lines = [f"{printable(table.source)}: {counted(table.n_rows, 'row')}"]
+    lines = [f"{printable(source)}: {counted(sum(sizes), 'row')}"]
     lines += [f"- {decision}" for decision in decisions]
     lines += ["", *_shares(sizes, clustering.sizes.tolist())]
     if output:

@@ -31,8 +31,10 @@ def shaking_steps(rows: Rows, k: int, effort: int) -> int:
 
 
 class LimitedLloyd(Lloyd):
+    rows: Rows
+
     def __init__(self, rows: Rows, centers: Doubles, empty: EmptyRule, limits: SizeLimits) -> None:
-        super().__init__(rows, centers, empty, LimitedAssigner(rows, limits))
+        super().__init__(LimitedAssigner(rows, limits), centers, empty)
         self.heats: list[float] = []
 
     def shake(self, steps: int, rng: np.random.Generator) -> None:

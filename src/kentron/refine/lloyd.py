@@ -1,15 +1,18 @@
 """The one Lloyd loop: stopping, empty clusters and progress are decided here."""
 
+import math
+import zlib
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from kentron.assign.assigner import Assigner
+from kentron.assign.assigner import Assigning
 from kentron.kernels.arrays import Doubles
 from kentron.options import EmptyRule
-from kentron.rows.base import Rows
 from kentron.rows.cosine import directions
+from kentron.rows.totals import Totals
 
 # Told each iteration's number, centres and changed share. A true result stops the run.
 Watcher = Callable[[int, Doubles, float], bool]
@@ -30,40 +33,68 @@ class Run(NamedTuple):
     distinct_rows: int | None = None  # if there are fewer than the clusters asked for
 
 
+class Position(NamedTuple):
+    """All that a run needs to go on, to the same bits. The labels follow from the centres."""
+
+    centers: Doubles
+    lines: Doubles  # of the totals
+    iteration: int
+    changed: float
+    sizes_met: list[int]
+    holding: bool
+
+
 class Lloyd:
     """Centres, and the labels and totals that belong to them."""
 
-    def __init__(
-        self, rows: Rows, centers: Doubles, empty: EmptyRule, assigner: Assigner | None = None
-    ) -> None:
+    def __init__(self, assigner: Assigning, centers: Doubles, empty: EmptyRule) -> None:
+        rows = assigner.rows
         if rows.cosine:
             centers = directions(centers.copy(), np.eye(1, rows.width).repeat(len(centers), 0))
-        self.rows, self.centers, self.empty = rows, centers, empty
-        self.assigner = assigner or Assigner(rows)
-        self.totals = self.assigner.start(centers)
-        self.sizes_met: dict[int, int] = {}
+        self.assigner, self.rows, self.centers, self.empty = assigner, rows, centers, empty
+        self.sizes_met: list[int] = []
         self.holding = False
 
-    def run(self, tolerance: float, max_iter: int, watch: Watcher | None = None) -> Run:
+    @cached_property
+    def totals(self) -> Totals:
+        return self.assigner.start(self.centers)
+
+    def run(
+        self,
+        tolerance: float,
+        max_iter: int,
+        watch: Watcher | None = None,
+        resumed: Position | None = None,
+    ) -> Run:
         """Iterate. A later call carries on from there."""
-        if self.totals.n_empty and (finished := self._one_center_a_row()):
+        iteration, changed, stopped = 0, math.inf, False
+        if resumed:
+            self.centers, lines, iteration, changed, self.sizes_met, self.holding = resumed
+            self.totals = Totals(self.assigner.start(self.centers).frame, lines[None].copy())
+        elif self.totals.n_empty and (finished := self._one_center_a_row()):
             return finished
         self._drop_empty()
-        for iteration in range(1, max_iter + 1):
+        settled = iteration > 0 and self._is_settled(changed, tolerance)
+        while not (settled or stopped) and iteration < max_iter:
             centers = self._next_centers()
             if centers is None:
                 return self._too_few_rows(len(self.centers) - self.totals.n_empty)
-            self.centers = centers
+            self.centers, iteration = centers, iteration + 1
             self.totals.add(self.assigner.step(centers))
             changed = self.totals.changed_weight / self.rows.total_weight
             if self.totals.eroded:
                 self.totals = self.assigner.recount()
             self._drop_empty()
-            settled = (changed <= tolerance or self.holding) and not self._must_relocate
+            settled = self._is_settled(changed, tolerance)
             stopped = watch is not None and watch(iteration, self.centers, changed)
-            if settled or stopped:
-                break
         return Run(self.centers, self.totals.weights.copy(), iteration, settled, changed, stopped)
+
+    def position(self, iteration: int, changed: float) -> Position:
+        lines, sizes_met = self.totals.lines.copy(), self.sizes_met.copy()
+        return Position(self.centers, lines, iteration, changed, sizes_met, self.holding)
+
+    def _is_settled(self, changed: float, tolerance: float) -> bool:
+        return (changed <= tolerance or self.holding) and not self._must_relocate
 
     @property
     def _must_relocate(self) -> bool:
@@ -78,12 +109,11 @@ class Lloyd:
             return centers
         # Where the rounding of a mean outweighs its cluster's spread, a relocated centre takes
         # the whole cluster, again and again. The other centres are then held still.
-        sizes = hash(np.sort(self.totals.weights).astype(np.float32).tobytes())
-        self.sizes_met[sizes] = self.sizes_met.get(sizes, 0) + 1
-        self.holding |= self.sizes_met[sizes] >= CIRCLING
+        self.sizes_met.append(zlib.crc32(np.sort(self.totals.weights).astype(np.float32).data))
+        self.holding |= self.sizes_met.count(self.sizes_met[-1]) >= CIRCLING
         if self.holding:
             centers = self.centers.copy()
-        farthest = self.rows.farthest(centers, self.assigner.labels, self.totals.n_empty)
+        farthest = self.assigner.farthest(centers, self.totals.n_empty)
         centers[np.flatnonzero(self.totals.weights <= 0)[: len(farthest)]] = farthest
         return None if self.holding and not len(farthest) else centers
 
@@ -94,7 +124,7 @@ class Lloyd:
 
     def _one_center_a_row(self) -> Run | None:
         """The finished run, if there are too few distinct rows to fill every cluster."""
-        distinct = self.rows.distinct(self.rows.in_order(), len(self.centers))
+        distinct = self.assigner.distinct(len(self.centers))
         if len(distinct) == len(self.centers):
             return None
         if self.rows.width == 1:

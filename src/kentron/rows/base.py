@@ -1,5 +1,6 @@
 """What a fit may ask of its rows, however they are stored."""
 
+import hashlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -7,13 +8,14 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kentron.kernels.arrays import NO_FLOATS, Doubles, Floats, Ints
 from kentron.kernels.threads import Span, over_spans
 from kentron.rows.checks import as_weights, require_memory
 from kentron.rows.exact import RESCUE, SMALLEST
 from kentron.rows.source import Frame
-from kentron.rows.totals import EXTRA, Ledger, Totals, new_ledger
+from kentron.rows.totals import EXTRA, UNCOUNTED, Ledger, Totals, new_ledger
 
 if TYPE_CHECKING:
     from kentron.rows.dense import DenseRows
@@ -24,13 +26,23 @@ SKETCH_WIDTH = 256  # up to which a sketch is the rows themselves
 LIGHTEST_WEIGHT = 2.0**-1022  # beside the heaviest
 
 
-class Rows(ABC):
+class Outline:
+    """What is known of rows without reading them."""
+
+    count: int
+    width: int
+    cosine: bool
+    total_weight: float  # in units of 2**weight_exponent
+    weight_exponent = 0
+    columns: tuple[str, ...] | None = None
+
+
+class Rows(Outline, ABC):
     """The user's rows, never copied, and their weights.
 
     With `cosine`, every method sees the rows at unit length, and takes centres of unit length.
     """
 
-    columns: tuple[str, ...] | None = None
     nbytes: int
     values_per_row: int
     sketch_row_bytes: int
@@ -42,15 +54,17 @@ class Rows(ABC):
         self.n_threads = n_threads
         self.cosine = cosine
         self.weights: Doubles | None = None
-        self.weight_exponent = 0
         self.total_weight = float(self.count)
         if sample_weight is not None:
-            # Scaled to at most 1, so that their sums cannot overflow.
-            self.weights = weights = as_weights(sample_weight, self.count)
-            positive, self.weight_exponent = weights > 0, math.frexp(weights.max())[1]
-            np.ldexp(weights, -self.weight_exponent, out=weights)
-            np.maximum(weights, LIGHTEST_WEIGHT, out=weights, where=positive)
-            self.total_weight = float(weights.sum())
+            weights = as_weights(sample_weight, self.count)
+            self._adopt_weights(weights, math.frexp(weights.max())[1])
+
+    def _adopt_weights(self, weights: Doubles, exponent: int) -> None:
+        """They are scaled to at most 1, so that their sums cannot overflow."""
+        self.weights, self.weight_exponent, positive = weights, exponent, weights > 0
+        np.ldexp(weights, -exponent, out=weights)
+        np.maximum(weights, LIGHTEST_WEIGHT, out=weights, where=positive)
+        self.total_weight = float(weights.sum())
 
     @property
     @abstractmethod
@@ -94,6 +108,10 @@ class Rows(ABC):
         """
 
     @abstractmethod
+    def _stored(self) -> Iterator[NDArray[Any]]:
+        """Pieces of the arrays that hold the rows."""
+
+    @abstractmethod
     def _sum_distances(self, centers: Doubles, labels: Ints, scale: float, kept: Floats) -> float:
         """The weighted sum of the rows' scaled squared distances to their own centres.
 
@@ -110,10 +128,21 @@ class Rows(ABC):
     def in_order(self) -> Iterator[Ints]:
         return (np.arange(*block, dtype=np.int32) for block in self.blocks())
 
+    def digest(self) -> str:
+        """Changes with any value or weight."""
+        digest = hashlib.sha256(f"{self.count} {self.width} {self.weight_exponent}".encode())
+        for piece in self._stored():
+            digest.update(piece.dtype.str.encode())
+            unpadded = np.float64 if piece.itemsize > 8 else None
+            digest.update(np.ascontiguousarray(piece, unpadded).view(np.uint8).data)
+        if self.weights is not None:
+            digest.update(self.weights.data)
+        return digest.hexdigest()
+
     def totals(self, labels: Ints, k: int) -> Totals:
         ledger = new_ledger(self.summing_frame, self.count, k)
         ledger.labels[: self.count] = labels
-        ledger.counted[: self.count] = -1
+        ledger.counted[: self.count] = UNCOUNTED
         change = np.zeros((1, k, self.width + EXTRA))
         for block in self.blocks():
             self.tally(ledger, block, (0, k), change)

@@ -1,5 +1,6 @@
 """Turns what users pass into arrays, or says what is wrong with it."""
 
+import os
 import sys
 from typing import Any
 
@@ -36,6 +37,18 @@ def check_shape(shape: tuple[int, ...], name: str) -> None:
 def is_sparse(data: object) -> bool:
     sparse = sys.modules.get("scipy.sparse")  # slow to import, and needless if the user hasn't
     return sparse is not None and sparse.issparse(data)
+
+
+def is_dask(data: object) -> bool:
+    return hasattr(type(data), "__dask_graph__") and hasattr(type(data), "to_delayed")
+
+
+def is_parted(data: object) -> bool:
+    """Whether the rows lie in files or on Dask, and so come to hand a part at a time."""
+    if type(data) is np.ndarray:
+        return False
+    first = data[0] if isinstance(data, list | tuple) and data else data
+    return isinstance(first, str | os.PathLike) or is_dask(data)
 
 
 def as_real(array: NDArray[Any], name: str) -> NDArray[Any]:

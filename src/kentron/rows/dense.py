@@ -1,10 +1,11 @@
 """Rows that lie in one array in memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kentron.kernels.arrays import NO_DOUBLES, Doubles, Floats, Ints
 from kentron.kernels.threads import Span
@@ -39,6 +40,11 @@ class DenseRows(Rows):
         weights = NO_DOUBLES if self.weights is None else self.weights
         plain = frames.plain_frame(self.source.pitch)
         self.table = passes.Table(self.source, plain, self.weights is not None, weights)
+
+    def weigh_as_part(self, weights: Any, exponent: int) -> None:
+        """Take some of a larger whole's weights, which were checked, in the whole's units."""
+        self._adopt_weights(np.array(weights, np.float64), exponent)
+        self._read_through(self.source.factors)
 
     def _unit_factors(self) -> Doubles:
         factors = np.empty(self.count)
@@ -144,6 +150,9 @@ class DenseRows(Rows):
         totals = super().totals(labels, k)
         self.require(bool(np.isfinite(totals.lines).all()))
         return totals
+
+    def _stored(self) -> Iterator[NDArray[Any]]:
+        return (self.array[first:last] for first, last in self.blocks(2**18 // self.width + 1))
 
     def _sum_distances(self, centers: Doubles, labels: Ints, scale: float, kept: Floats) -> float:
         def task(first: int, last: int) -> float:

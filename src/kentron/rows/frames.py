@@ -72,6 +72,13 @@ def far_columns(sample: Doubles) -> NDArray[np.bool_]:
     return np.abs(sample * 0.5 - sample[0] * 0.5).max(axis=0) < np.abs(sample[0]) * 2.0**-20
 
 
+def frame_within(low: Doubles, high: Doubles) -> Frame:
+    """For summing any rows of this extent, with any weights."""
+    bounds = np.array([low, high])
+    origin = far_columns(bounds) * exact_origin(low, low, high)
+    return frame_at(origin, roomiest_scale(float(np.abs(bounds).max())))
+
+
 def exact_origin(row: Doubles, low: Doubles, high: Doubles) -> Doubles:
     """The row's value in the columns where subtracting it from any other is exact, else 0."""
     return row * (high * 0.5 - low * 0.5 < np.abs(row) * 0.125)

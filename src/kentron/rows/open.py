@@ -6,7 +6,7 @@ import numpy as np
 
 from kentron.kernels.arrays import Doubles
 from kentron.rows.base import Rows
-from kentron.rows.checks import as_matrix, is_sparse, require_directions, require_finite
+from kentron.rows.checks import as_matrix, is_parted, is_sparse, require_directions, require_finite
 from kentron.rows.cosine import normalize
 from kentron.rows.dense import DenseRows
 
@@ -21,6 +21,11 @@ def open_rows(
     """From a data frame with named columns, take `columns` by name, if they are given."""
     names = None
     if type(X) is not np.ndarray:
+        if is_parted(X):
+            raise TypeError(
+                "Only fit, predict, score and choose_k read files and Dask collections. Pass rows "
+                "that are in memory, a block at a time if they are many."
+            )
         if is_sparse(X):
             from kentron.rows.sparse import SparseRows
 

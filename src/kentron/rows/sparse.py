@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from kentron.kernels.arrays import NO_DOUBLES, Doubles, Floats, Ints, round_up
@@ -181,6 +182,10 @@ class SparseRows(Rows):
 
     def tally(self, ledger: Ledger, rows: Span, clusters: Span, change: Doubles) -> None:
         entries.tally(self.table, ledger, self.new_entries(), *rows, *clusters, change)
+
+    def _stored(self) -> Iterator[NDArray[Any]]:
+        for array in self.matrix.indptr, self.matrix.indices, self.values:
+            yield from np.array_split(array, len(array) // 2**18 + 1)
 
     def _sum_distances(self, centers: Doubles, labels: Ints, scale: float, kept: Floats) -> float:
         measure = self.outline(centers), labels, scale, len(kept) > 0, kept

@@ -20,6 +20,7 @@ WEIGHT, LOST_WEIGHT, LOST_MASS = range(3)
 EXTRA = 3
 # Once this many times a sum's size has left it, too few of its digits can be trusted.
 EROSION = 2.0**16
+UNCOUNTED = -1  # the label of a row that is in no sum
 LIST_SIZE = 512
 LIST_ROOM = LIST_SIZE + 2 * LANES
 

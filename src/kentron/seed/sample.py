@@ -41,11 +41,15 @@ def sample_by_distance(
     return Sample(listed, times / (squared[listed] + unit * floors[labels[listed]]))
 
 
-def sample_about_mean(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
-    """A weighted subset of about `size` rows, drawn by their distance from the mean."""
+def draw_about_mean(rows: Rows, size: int, rng: np.random.Generator) -> Sample:
+    """About `size` rows, drawn by their distance from the mean."""
     labels = np.zeros(rows.count, np.int32)
     squared = rows.own_distances(rows.means(labels, 1), labels)
-    return rows.subset(*sample_by_distance(rows, squared, labels, np.ones(1), size, rng))
+    return sample_by_distance(rows, squared, labels, np.ones(1), size, rng)
+
+
+def sample_about_mean(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
+    return rows.subset(*draw_about_mean(rows, size, rng))
 
 
 def random_subset(rows: Rows, size: int, rng: np.random.Generator) -> Rows:

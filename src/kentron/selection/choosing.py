@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kentron.clustering import Clustering
-from kentron.fitting import fit
+from kentron.fitting import fit, open_input
 from kentron.kernels.arrays import Longs
 from kentron.limits.sizes import SizeLimits
 from kentron.options import Options, is_whole
 from kentron.progress import ProgressBar
-from kentron.rows.open import open_rows
+from kentron.rows.base import Rows
 from kentron.selection.choice import Choice
 from kentron.selection.comparison import compare
-from kentron.selection.sample import study_of
+from kentron.selection.sample import study_of, study_of_parts
 from kentron.selection.verdict import ranking
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ SWEEP_OPTIONS = "metric", "effort", "n_init", "max_iter", "tol", "n_threads"
 
 
 def choose_k(
-    X: ArrayLike,
+    X: Any,
     ks: Iterable[int] = range(2, 21),
     sample_weight: ArrayLike | None = None,
     **options: Any,
@@ -57,10 +57,13 @@ def choose_k(
         raise ValueError(f"train_size is {checked.train_size}, too few to try k={asked[-1]}.")
     rng = checked.generator()
     sweeping = Options(random_state=rng, **{name: getattr(checked, name) for name in SWEEP_OPTIONS})
-    rows = open_rows(X, sample_weight, checked.n_threads, checked.metric)
+    rows = open_input(X, sample_weight, checked)
     if checked.limited:
         asked = _able_to_meet_limits(asked, checked, rows.count)
-    study = study_of(rows, int(asked[-1]), checked.train_size, rng)
+    if isinstance(rows, Rows):
+        study = study_of(rows, int(asked[-1]), checked.train_size, rng)
+    else:
+        study = study_of_parts(rows, int(asked[-1]), checked.train_size, rng)
     with ProgressBar() if checked.verbose else nullcontext() as bar:
         scores, centers, clear = compare(study, asked, sweeping, bar)
     best, *others = ranking(scores, clear)

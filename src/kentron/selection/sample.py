@@ -1,7 +1,7 @@
 """The rows on which the values of k are compared."""
 
 from fractions import Fraction
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,9 @@ from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles
 from kentron.rows.base import Rows
 from kentron.seed.sample import all_rows, sample_about_mean
+
+if TYPE_CHECKING:
+    from kentron.parts.rows import PartedRows
 
 MOST_ROWS, FEWEST_ROWS, ROWS_PER_CENTER = 10_000, 2_500, 40
 MOST_VALUES = 2**21
@@ -33,6 +36,12 @@ def study_of(rows: Rows, k: int, size: int | None, rng: np.random.Generator) -> 
         sample_about_mean(rows, size, rng) if population > size else rows.subset(*all_rows(rows))
     )
     return Study(subset, population, _true_weight(rows) / _true_weight(subset))
+
+
+def study_of_parts(rows: "PartedRows", k: int, size: int | None, rng: np.random.Generator) -> Study:
+    sample = rows.survey(4 * max(size or MOST_ROWS, ROWS_PER_CENTER * k), rng).sample
+    assert sample
+    return study_of(sample, k, size, rng)._replace(population=rows.count)
 
 
 def _true_weight(rows: Rows) -> Fraction:

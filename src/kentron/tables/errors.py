@@ -1,10 +1,8 @@
 """The error that is the user's to mend."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 from kentron.views.text import printable
 
@@ -25,12 +23,6 @@ def listing(items: Sequence[str], last: str = "and", most: int = 20) -> str:
     if len(items) > most:
         items = [*items[:most], f"{len(items) - most:,} more"]
     return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def same_file(one: Path, other: Path) -> bool:
-    # absent/../in.csv doesn't exist, but writing to it leads to in.csv.
-    one, other = Path(os.path.realpath(one)), Path(os.path.realpath(other))
-    return one == other or (one.exists() and other.exists() and one.samefile(other))
 
 
 def reworded(complaint: object) -> str:

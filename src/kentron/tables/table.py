@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from kentron.tables.errors import InputError, same_file
+from kentron.atomic import same_file
+from kentron.tables.errors import InputError
 from kentron.views.text import printable
 
 if TYPE_CHECKING:

@@ -1,0 +1,47 @@
+"""The stages of a fit over files or Dask: seed and search on a sample, then refine on all rows."""
+
+from dataclasses import replace
+
+from kentron.parts.assigner import PartedAssigner
+from kentron.parts.rows import PartedRows
+from kentron.refine.lloyd import Lloyd, Run
+from kentron.stages import Solution, Stages
+
+FEWEST_SAMPLED, SAMPLED_PER_CENTER = 2**17, 2048
+# tol="auto" after a fit to a sample, since each pass costs a reading of all the data.
+SAMPLED_TOL = 0.01
+
+
+class PartedStages(Stages):
+    def solve_parts(self, rows: PartedRows) -> Solution:
+        options, size = self.options, 0
+        if self.start is None or self.effort or options.train_size:
+            wanted = max(FEWEST_SAMPLED, SAMPLED_PER_CENTER * self.k)
+            size = options.train_size or max(min(wanted, rows.sample_room), 4 * self.k)
+        self._phase("reading")
+        survey = rows.survey(size, self.rng, digested=self.checkpoint is not None)
+        if self.checkpoint:
+            self.checkpoint.require_data(survey.digest)
+        assigner, centers, tolerance = PartedAssigner(rows, survey.frame), self.start, None
+        if sample := survey.sample:
+            del survey
+            followed = options.callback if options.train_size else None
+            stages = Stages(
+                self.k, self.start, replace(options, callback=followed), self.bar, self.checkpoint
+            )
+            stages.rng = self.rng
+            run = stages._best_run(sample, "on a sample, ").run
+            del sample
+            if options.train_size and size < rows.count and not run.distinct_rows:
+                return self._label(assigner, run)
+            centers = run.centers
+            if options.tol == "auto" and size < rows.count:
+                tolerance = SAMPLED_TOL
+        assert centers is not None
+        return self._finish(Lloyd(assigner, centers, options.empty), tolerance)
+
+    def _label(self, assigner: PartedAssigner, run: Run) -> Solution:
+        self._phase("labelling")
+        assigner.start(run.centers)
+        inertia = assigner.inertia(run.centers)
+        return Solution(run, assigner.labels, inertia)

@@ -1,0 +1,146 @@
+"""Finds a user's files, checks their headers, and reads them in blocks."""
+
+import glob
+import mmap
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+from numpy.lib.format import open_memmap
+from numpy.typing import NDArray
+
+from kentron.parts.part import Place
+from kentron.parts.streamed import Block
+
+SUFFIXES = ".npy", ".parquet"
+# Some rows of a file, for a worker to read: a call that returns them, and their number.
+Piece = tuple[Callable[[], NDArray[Any]], int]
+
+
+class Shard(ABC):
+    count: int
+    width: int
+    itemsize: int
+    columns: tuple[str, ...] | None = None
+
+    def __init__(self, path: Path) -> None:
+        self.name, self.path = str(path), path.absolute()
+        self.version = self._version()
+
+    def _version(self) -> tuple[int, int]:
+        status = self.path.stat()
+        return status.st_size, status.st_mtime_ns
+
+    def require_unchanged(self) -> None:
+        if self._version() != self.version:
+            raise ValueError(f"{self.name} changed while it was in use. Start again.")
+
+    @abstractmethod
+    def blocks(self, size: int) -> Iterator[NDArray[Any]]: ...
+
+    @abstractmethod
+    def pieces(self, size: int) -> list[Piece]: ...
+
+
+class NpyShard(Shard):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        array = self._mapped()
+        if array.ndim != 2 or not array.shape[1] or array.dtype.kind not in "biuf":
+            raise ValueError(
+                f"{self.name} holds {array.dtype} in the shape {array.shape}, and not rows and "
+                "columns of real numbers."
+            )
+        (self.count, self.width), self.itemsize = array.shape, array.itemsize
+
+    def _mapped(self) -> NDArray[Any]:
+        try:
+            array = np.asarray(open_memmap(self.path, "r"))
+        except (ValueError, OverflowError, TokenError) as error:
+            raise ValueError(
+                f"{self.name} is cut short or damaged ({str(error).rstrip('.')}). Write it again."
+            ) from None
+        return array[:, None] if array.ndim == 1 else array
+
+    def blocks(self, size: int) -> Iterator[NDArray[Any]]:
+        """Each block has a mapping of its own, whose pages leave the process with it."""
+        for first in range(0, self.count, size):
+            self.require_unchanged()
+            block = self._mapped()[first : first + size]
+            if block.flags.c_contiguous:
+                block.reshape(-1).view(np.uint8)[:: mmap.PAGESIZE].max()  # reads it in
+            yield np.ascontiguousarray(block)
+
+    def pieces(self, size: int) -> list[Piece]:
+        firsts = range(0, self.count, size)
+        return [
+            (partial(self._copy, first, size), min(size, self.count - first)) for first in firsts
+        ]
+
+    def _copy(self, first: int, size: int) -> NDArray[Any]:
+        return np.array(self._mapped()[first : first + size], order="C")
+
+
+def paths_in(X: Any) -> list[Path]:
+    """A glob or a folder gives its files in the order of their names."""
+    paths = []
+    for given in X if isinstance(X, list | tuple) else [X]:
+        path = Path(given)
+        if path.is_dir():
+            found = [p for p in path.iterdir() if p.suffix.lower() in SUFFIXES]
+        elif path.exists():
+            found = [path]
+        else:
+            found = list(map(Path, glob.glob(os.fspath(given), recursive=True)))  # noqa: PTH207
+        if not found:
+            raise FileNotFoundError(2, "No such .npy or Parquet file", os.fspath(given))
+        paths += sorted(found, key=str)
+    return paths
+
+
+def _open_shard(path: Path, columns: tuple[str, ...] | None) -> Shard:
+    with path.open("rb") as file:
+        signature = file.read(4)
+    if signature == b"\x93NUM":
+        return NpyShard(path)
+    if signature == b"PAR1":
+        from kentron.parts.parquet import ParquetShard
+
+        return ParquetShard(path, columns)
+    raise ValueError(
+        f"{path} is damaged, or is neither .npy nor Parquet. Other tables are read one at a time "
+        "and whole, by kentron.segment or kentron fit."
+    )
+
+
+class Files:
+    """Parquet columns are matched by name, to `columns` or else to the first file's."""
+
+    def __init__(self, paths: list[Path], columns: tuple[str, ...] | None) -> None:
+        shards = [_open_shard(paths[0], columns)]
+        shards += [_open_shard(path, columns or shards[0].columns) for path in paths[1:]]
+        self.shards = [shard for shard in shards if shard.count]
+        if not self.shards:
+            raise ValueError(f"{paths[0]} has no rows{', nor has any other' * (len(paths) > 1)}.")
+        first = self.shards[0]
+        for shard in self.shards:
+            if shard.width != first.width:
+                raise ValueError(
+                    f"{shard.name} has {shard.width:,} columns, but {first.name} has "
+                    f"{first.width:,}. Leave it out, or write it again."
+                )
+        self.width, self.columns = first.width, first.columns
+        self.count = sum(shard.count for shard in self.shards)
+        self.row_bytes = self.width * max(shard.itemsize for shard in self.shards)
+
+    def blocks(self, size: int) -> Iterator[Block]:
+        for shard in self.shards:
+            first = 0
+            for array in shard.blocks(size):
+                yield array, Place(shard.name, first)
+                first += len(array)
