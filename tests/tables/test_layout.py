@@ -149,6 +149,8 @@ def test_standard_input_is_read(monkeypatch):
         b"Zo\xeb,1,2\n",
         b"a,1,2\rb,3,4\r",
         b"a,1,2,,\n",
+        b"a,,NaN\nb, 1,+2e0\n",
+        b",NaN,\n",
     ],
 )
 def test_a_large_file_reads_as_a_small_one_does(read, monkeypatch, ending):

@@ -14,6 +14,7 @@ RECENCY = 2.0
 # A centre is idle once this many rows for each cluster have passed it by.
 IDLE_ROWS = 8
 MOST_REVIVED = 64  # in one step
+BACK_OFF = 8  # times longer that a centre may be idle, after it proved worth its place
 
 
 class Stream:
@@ -23,13 +24,14 @@ class Stream:
         self.weights = np.zeros(self.k)  # won so far, in units of 2**weight_exponent
         self.weight_exponent = -2000
         self.idle = np.zeros(self.k, np.int64)
+        self.patience = np.full(self.k, float(IDLE_ROWS * self.k))
 
     def step(self, rows: Rows) -> None:
         self._rescale_for(rows)
         labels = nearest_centers(rows, self.centers)
         totals = rows.totals(labels, self.k)
         self.idle = np.where(totals.weights > 0, 0, self.idle + rows.count)
-        if self.idle.max() >= IDLE_ROWS * self.k and self._revive(rows, labels):
+        if (self.idle >= self.patience).any() and self._revive(rows, labels):
             totals = rows.totals(nearest_centers(rows, self.centers), self.k)
         won = np.flatnonzero(totals.weights > 0)
         before = self.weights[won]
@@ -60,7 +62,7 @@ class Stream:
     def _revive(self, rows: Rows, labels: Ints) -> bool:
         """Merge idle centres into their neighbours, and put them where they save more than that
         costs. A centre that has won nothing costs nothing; one that holds a rare group stays."""
-        idle = np.flatnonzero(self.idle >= IDLE_ROWS * self.k)
+        idle = np.flatnonzero(self.idle >= self.patience)
         idle = idle[np.argsort(self.weights[idle], kind="stable")[:MOST_REVIVED]]
         self.idle[idle] = 0
         centers = self.centers.copy()
@@ -77,6 +79,9 @@ class Stream:
             if cost < masses.sum() - (weights * nearer).sum():
                 self._merge(rows, centers, j, neighbour)
                 centers[j], closest, revived = candidate[0], nearer, True
+                self.patience[j] = IDLE_ROWS * self.k
+            else:
+                self.patience[j] *= BACK_OFF
         self.centers = centers
         return revived
 

@@ -9,7 +9,7 @@ import numpy as np
 from kentron.kernels.arrays import Doubles
 from kentron.tables.columns import are_whole, form_a_vector
 from kentron.tables.errors import InputError, listing
-from kentron.tables.preparation import Preparation, Rule, in_threads
+from kentron.tables.preparation import Preparation, Rule, in_threads, pieces_of
 from kentron.tables.sample import SAMPLE_ROWS, sorted_sample
 from kentron.tables.settings import Scale
 from kentron.tables.table import Column, Table
@@ -93,10 +93,16 @@ def _examine(column: Column, reshape: bool) -> _Finding:
     rule, capped = Rule(column.name, float(np.median(sample))), 0
     if reshape and distinct >= FEWEST_AMOUNTS:
         rule = _with_caps(replace(rule, log_unit=_log_unit(sample)), sample, values)
-    shaped = rule.shaped(values)
-    for cap in {rule.low, rule.high} - {None}:
-        capped += int(np.count_nonzero(shaped == cap))
-    rule = replace(rule, mean=float(shaped.mean()), deviation=float(shaped.std()))
+    figures = []
+    for piece in pieces_of(values):
+        shaped = rule.shaped(piece)
+        for cap in {rule.low, rule.high} - {None}:
+            capped += int(np.count_nonzero(shaped == cap))
+        figures.append((len(piece) / len(values), shaped.mean(), shaped.var()))
+    shares, means, variances = np.transpose(figures)
+    mean = float((shares * means).sum())
+    variance = float((shares * (variances + (means - mean) ** 2)).sum())
+    rule = replace(rule, mean=mean, deviation=variance**0.5)
     return _Finding(
         label=column.label,
         rule=rule,

@@ -117,6 +117,11 @@ def _is_sound(rule: Rule) -> bool:
     return type(rule.name) is str and finite and ordered and positive
 
 
+def pieces_of(values: NDArray[Any]) -> list[NDArray[Any]]:
+    """Short enough that their temporaries stay in the cache."""
+    return np.array_split(values, len(values) // (BLOCK_CELLS // 2) + 1)
+
+
 def in_threads(
     task: Callable[[Any], T], items: Sequence[Any], cells: int, n_threads: int | None
 ) -> list[T]:

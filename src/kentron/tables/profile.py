@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from kentron.clustering import Clustering
 from kentron.kernels.arrays import Doubles, Longs
 from kentron.rows.dense import DenseRows
-from kentron.tables.preparation import Preparation, in_threads
+from kentron.tables.preparation import Preparation, in_threads, pieces_of
 from kentron.tables.table import Column, Table
 
 
@@ -49,13 +49,16 @@ def profile_of(
     if matrix is table.array:
         return Profile(prepared, shares @ prepared, np.zeros(len(columns), np.int64), contrasts)
 
-    labels, k = clustering.labels.astype(np.intp), clustering.n_clusters
+    labels, k = pieces_of(clustering.labels), clustering.n_clusters
 
     def totals(column: Column) -> tuple[Doubles, Longs]:
-        gaps = np.isnan(column.values)
-        values = np.where(gaps, 0, column.values) if gaps.any() else column.values
-        sums = np.bincount(labels, values, k).astype(np.float64)
-        return sums, clustering.sizes - np.bincount(labels[gaps], minlength=k)
+        sums, counts = np.zeros(k), clustering.sizes.copy()
+        for own, values in zip(labels, pieces_of(column.values), strict=True):
+            if (gaps := np.isnan(values)).any():
+                counts -= np.bincount(own[gaps], minlength=k)
+                values = np.where(gaps, 0, values)
+            sums += np.bincount(own, values, k)
+        return sums, counts
 
     found = in_threads(totals, columns, matrix.size, n_threads)
     sums, counts = (np.column_stack(part) for part in zip(*found, strict=True))

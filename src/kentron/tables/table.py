@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -40,6 +40,7 @@ class Sheet:
         line_end: After the rows of a text file.
         typed: A workbook's rows, from its first, with numbers and dates as such.
         notes: What was decided on the way.
+        scan: For a large text file, gives the body under another `schema`.
     """
 
     source: str
@@ -51,6 +52,7 @@ class Sheet:
     line_end: str = "\n"
     typed: list[list[Any]] | None = None
     notes: tuple[str, ...] = ()
+    scan: Callable[..., pl.LazyFrame] | None = None
 
     @property
     def is_typed_in(self) -> bool:

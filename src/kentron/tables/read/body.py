@@ -1,6 +1,7 @@
 """Gathers rows of text into the body of a sheet, and loads a body into memory."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from kentron.tables.read.header import Row
 from kentron.tables.read.numbers import is_padded, plain_numbers
 from kentron.tables.settings import DecimalMark
+from kentron.tables.table import Sheet
 
 BLOCK_CELLS = 2**19
 FEWEST_BLOCK_ROWS = 1000
@@ -43,26 +45,35 @@ class Loaded(NamedTuple):
     marked: NDArray[np.bool_]
 
 
-def load(body: pl.LazyFrame, head: pl.DataFrame, decimal: DecimalMark | None) -> Loaded:
+def load(sheet: Sheet, head: pl.DataFrame, decimal: DecimalMark | None) -> Loaded:
     """Columns that start with plain numbers become floats block by block, so that their text is
     never held. One that has something else further down is read again as text."""
-    marks = _gap_marks(head)
+    body, marks = sheet.body, _gap_marks(head)
     if decimal is None or not (plain := _plain_columns(head, decimal, marks)):
         cells = body.collect()
         return Loaded(cells, np.zeros(cells.height, bool))
-    height = body.select(pl.len()).collect().item()
-    floats = {name: np.empty(height) for name in plain}
+    if sheet.scan and decimal == "." and not marks:
+        with suppress(pl.exceptions.ComputeError):  # parsing as it splits is twice as fast
+            typed = sheet.scan(schema=text_schema(head.width) | dict.fromkeys(plain, pl.Float64))
+            marked = pl.any_horizontal(pl.col(plain).is_nan()).fill_null(False)
+            converted = typed.with_columns(pl.col(plain).fill_null(np.nan), marked=marked)
+            return _gather(body, converted, plain)
     number = _number(pl.col(plain), decimal, marks)
     marked = pl.any_horizontal(pl.col(plain).is_not_null() & number.is_nan()).fill_null(False)
-    converted = body.with_columns(number, marked=marked)
-    others, first = [], 0
-    for block in converted.collect_batches(chunk_size=block_rows(head.width)):
+    return _gather(body, body.with_columns(number, marked=marked), plain)
+
+
+def _gather(body: pl.LazyFrame, converted: pl.LazyFrame, plain: list[str]) -> Loaded:
+    height = body.select(pl.len()).collect().item()
+    floats = {name: np.empty(height) for name in plain}
+    others, first, is_plain = [], 0, set(plain)
+    for block in converted.collect_batches(chunk_size=block_rows(len(body.collect_schema()))):
         for name in list(floats):
             if block[name].has_nulls():
                 del floats[name]
             else:
                 floats[name][first : first + block.height] = block[name].to_numpy()
-        others.append(block.drop(plain))
+        others.append(pl.DataFrame([column for column in block if column.name not in is_plain]))
         first += block.height
 
     *columns, marked_rows = pl.concat(others)

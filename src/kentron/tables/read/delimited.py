@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -70,15 +71,16 @@ def scan_delimited(source: str, path: Path, reading: Reading) -> Sheet | None:
         numbered = [(reader.line_num, row) for row in reader]
         rows = [row for _, row in numbered]
         layout = find_layout(source, rows, reading)
-        body = pl.scan_csv(
+        scan = partial(
+            pl.scan_csv,
             path.absolute(),
             glob=False,
             has_header=False,
             separator=dialect.delimiter,
             skip_lines=numbered[layout.start - 1][0] if layout.start else 0,
-            schema=text_schema(layout.width),
         )
-        return _with_dialect(layout.sheet(source, rows, body), dialect, head)
+        sheet = layout.sheet(source, rows, scan(schema=text_schema(layout.width)))
+        return _with_dialect(replace(sheet, scan=scan), dialect, head)
     return None
 
 

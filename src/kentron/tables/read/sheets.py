@@ -22,7 +22,7 @@ def table_of(sheet: Sheet, reading: Reading) -> Table:
     head = sheet.body.head(PROBE_ROWS).collect()
     decimal = reading.decimal or _decimal_of_file(head)
     # Between semicolons, a point may well be a thousands mark.
-    cells, marked = load(sheet.body, head, decimal or (None if sheet.delimiter == ";" else "."))
+    cells, marked = load(sheet, head, decimal or (None if sheet.delimiter == ";" else "."))
 
     positions, notes = None, sheet.notes
     if decimal == "," and not reading.decimal and sheet.delimiter:
