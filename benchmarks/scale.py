@@ -68,11 +68,19 @@ def their_three_passes(paths):
     return time.perf_counter() - start, model.cluster_centers_
 
 
-def seconds_an_iteration(X, start):
-    ticks = []
-    options = {"init": start, "tol": 0, "max_iter": 6, "max_memory": BUDGET}
-    kentron.fit(X, K, callback=lambda *_: ticks.append(time.perf_counter()), **options)
-    return np.median(np.diff(ticks))
+def scan_and_iteration(paths, model):
+    """The median seconds of each, timed by turns."""
+    X, ticks = np.concatenate([np.load(path, mmap_mode="r") for path in paths]), []
+
+    def scan(*_):
+        ticks.append(time.perf_counter())
+        model.predict(X)
+        ticks.append(time.perf_counter())
+
+    options = {"init": distinct_start(X[:SHARD_ROWS], K), "tol": 0, "max_iter": 10}
+    kentron.fit(paths, K, callback=scan, max_memory=BUDGET, **options)
+    gaps = np.diff(ticks)
+    return np.median(gaps[::2]), np.median(gaps[1::2])
 
 
 def files(folder):
@@ -90,11 +98,7 @@ def files(folder):
             f"{excess(-scorer.score(paths), result.inertia)} in the sum of squares",
         ],
     ]
-    X = np.concatenate([np.load(path, mmap_mode="r") for path in paths])
-    scan = min(clocked(result.predict, X)[0] for _ in range(3))
-    start = distinct_start(X[:SHARD_ROWS], K)
-    del X
-    streamed = seconds_an_iteration(paths, start)
+    scan, streamed = scan_and_iteration(paths, result)
     lines += [
         ["a plain scan in memory (`predict`)", duration(scan), ""],
         ["an iteration over the files", duration(streamed), f"{streamed / scan:.2f}x the scan"],

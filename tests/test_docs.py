@@ -8,7 +8,13 @@ from processes import TESTS
 ROOT = TESTS.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The other pages' examples read files of the user's own.
-SELF_CONTAINED = ["README.md", "docs/library.md", "docs/moving.md", "docs/size-limits.md"]
+SELF_CONTAINED = [
+    "README.md",
+    "docs/library.md",
+    "docs/moving.md",
+    "docs/size-limits.md",
+    "docs/scale.md",
+]
 
 
 def anchors(page):
