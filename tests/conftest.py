@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
-pytest.register_assert_rewrite("checks", "processes")
+pytest.register_assert_rewrite("checks", "contract", "processes")
 
 # The first example may have to compile the kernels, so there are no time limits.
 settings.register_profile(

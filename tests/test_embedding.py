@@ -22,7 +22,7 @@ def test_only_the_estimator_imports_scikit_learn():
         X = inputs.make("clustered", 50_000, 4)
         result = kentron.fit(X, 7)
         result.predict(X), result.distances(X), result.memberships(), repr(result)
-        print("sklearn" in sys.modules)
+        print(any(name in sys.modules for name in ("sklearn", "torch", "dask", "ml_dtypes")))
         kentron.KMeans
         print("sklearn" in sys.modules)
     """

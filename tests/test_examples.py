@@ -54,6 +54,13 @@ def test_membership_matrix_is_one_hot_and_gives_the_centres(run):
     np.testing.assert_allclose(variables["means"], result.centers)
 
 
+def test_tensors_give_one_hot_tensors(run):
+    torch = pytest.importorskip("torch")
+    variables = run("tensors")
+    expected = torch.nn.functional.one_hot(variables["result"].labels)
+    assert torch.equal(variables["memberships"].long(), expected)
+
+
 def test_the_animation_shows_the_start_each_iteration_and_the_search(run):
     variables = run("watch_it_converge", "gif")
     result, searched = variables["result"], variables["searched"]

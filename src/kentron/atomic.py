@@ -32,7 +32,10 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Raise now the OSError that `atomic_write` would raise after the long work."""
     draft = _draft_beside(_replaceable(path))
-    draft.touch(exist_ok=False)
+    try:
+        draft.touch(exist_ok=False)
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
     draft.unlink()
 
 

@@ -33,6 +33,8 @@ def _settings(k: int, start: Doubles | None, options: Options) -> dict[str, str]
     if start is not None:
         given["init"] = f"the array {hashlib.sha256(start.data).hexdigest()[:16]}"
     given["columns"] = options.column_names
+    if options.tol != "auto":
+        given["tol"] = f"{options.tol:.17g}"
     if not is_whole(options.random_state, 0):
         given["random_state"] = "a drawn seed"
     if (budget := parsed_bytes(given.pop("max_memory"))) != parsed_bytes(DEFAULTS["max_memory"]):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,12 +10,14 @@ import numpy as np
 
 from kentron.assign.nearest import nearest_centers
 from kentron.assign.ranking import nearest_several, representatives
+from kentron.inputs import open_input
 from kentron.kernels.arrays import Doubles, Ints, Longs
-from kentron.labels_file import check_labels_file, write_labels
+from kentron.labels_file import write_labels
 from kentron.options import DEFAULTS, Metric, Options
 from kentron.rows.base import Outline, Rows
 from kentron.rows.checks import is_parted
 from kentron.rows.open import open_rows
+from kentron.rows.tensors import is_on_device, is_tensor, like, one_hot, to_host
 
 if TYPE_CHECKING:
     from os import PathLike
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Clustering:
-    """Centres, and the rows that they were fitted to.
+    """Centres, and the rows that they were fitted to. For a PyTorch input, its arrays are tensors.
 
     Attributes:
         centers: One float64 row for each cluster.
@@ -51,6 +53,7 @@ class Clustering:
     columns: tuple[str, ...] | None = None
     _n_threads: int | None = field(default=None)
     _max_memory: int | str = field(default=DEFAULTS["max_memory"])
+    _device: str | None = field(default=None)
 
     @property
     def n_clusters(self) -> int:
@@ -59,42 +62,41 @@ class Clustering:
     @cached_property
     def sizes(self) -> Longs:
         """The number of rows in each cluster."""
-        return np.bincount(self.labels, minlength=self.n_clusters)
+        return like(self.centers, np.bincount(to_host(self.labels), minlength=self.n_clusters))
 
-    def predict(
-        self,
-        X: Any,
-        *,
-        labels_file: str | PathLike[str] | None = None,
-        max_memory: int | str | None = None,
-    ) -> Ints:
-        """Each row's nearest centre. The keywords are as for `fit`."""
-        if not is_parted(X):
-            check_labels_file(labels_file, X)
-            return write_labels(labels_file, nearest_centers(rows_for(self, X), self.centers))
-        rows = parts_for(self, X, None, labels_file, max_memory)
-        return write_labels(labels_file, rows.predict(self.centers))
+    def predict(self, X: Any, **options: Any) -> Ints:
+        """Each row's nearest centre. It takes `columns`, `device`, `max_memory` and `labels_file`."""
+        centers = to_host(self.centers)
+        if not (options or is_parted(X) or self._device or is_on_device(X)):
+            return like(X, nearest_centers(rows_for(self, X), centers))
+        if unknown := options.keys() - {"columns", "device", "max_memory", "labels_file"}:
+            raise TypeError(f"predict takes no option {min(unknown)!r}.")
+        rows = input_for(self, X, None, options)
+        labels = nearest_centers(rows, centers) if isinstance(rows, Rows) else rows.predict(centers)
+        return like(X, write_labels(options.get("labels_file"), labels))
 
     def distances(self, X: ArrayLike) -> Doubles:
         """The distance from each row to each centre: Euclidean, or 1 - cos."""
         rows = rows_for(self, X)
-        return rows.reported(rows.distances(self.centers))
+        return like(X, rows.reported(rows.distances(to_host(self.centers))))
 
     def nearest(self, X: ArrayLike, m: int) -> tuple[Ints, Doubles]:
         """The indices and distances of each row's m nearest centres, the nearest first."""
         rows = rows_for(self, X)
-        indices, distances = nearest_several(rows, self.centers, m)
-        return indices, rows.reported(distances)
+        indices, distances = nearest_several(rows, to_host(self.centers), m)
+        return like(X, indices), like(X, rows.reported(distances))
 
     def representatives(self, X: ArrayLike, m: int) -> Ints:
         """For each centre, the positions in X of its m nearest rows, the nearest first."""
-        return representatives(rows_for(self, X), self.centers, m)
+        return like(X, representatives(rows_for(self, X), to_host(self.centers), m))
 
     def memberships(self) -> csr_array:
-        """The one-hot matrix, with a 1 in row i at column labels[i]."""
+        """The one-hot matrix, with a 1 in row i at column labels[i]. It is sparse."""
+        count = len(self.labels)
+        if is_tensor(self.labels):
+            return one_hot(self.labels, self.n_clusters)
         from scipy.sparse import csr_array
 
-        count = len(self.labels)
         parts = np.ones(count), np.array(self.labels), np.arange(count + 1, dtype=np.int32)
         return csr_array(parts, shape=(count, self.n_clusters))
 
@@ -102,7 +104,7 @@ class Clustering:
         """Draw the rows by cluster. Wider data is projected onto two principal components."""
         from kentron.views.plot import plot_clustering
 
-        return plot_clustering(self, X, ax)
+        return plot_clustering(result_like(None, self), to_host(X), ax)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file that `kentron.load` reads."""
@@ -112,7 +114,9 @@ class Clustering:
 
     def __repr__(self) -> str:
         ending = "converged after" if self.converged else "stopped at"
-        sizes = np.array2string(self.sizes, separator=", ", threshold=12, max_line_width=200)
+        sizes = np.array2string(
+            to_host(self.sizes), separator=", ", threshold=12, max_line_width=200
+        )
         return (
             f"<Clustering of {len(self.labels):,} x {self.centers.shape[1]:,} into "
             f"{self.n_clusters:,}: inertia {self.inertia:.6g}, sizes {sizes}, {ending} "
@@ -127,26 +131,29 @@ def rows_for(clustering: Clustering, X: Any, sample_weight: Any = None) -> Rows:
     return rows
 
 
-def parts_for(
-    clustering: Clustering,
-    X: Any,
-    sample_weight: Any = None,
-    labels_file: str | PathLike[str] | None = None,
-    max_memory: int | str | None = None,
-) -> PartedRows:
-    """`rows_for`, for files and Dask."""
-    from kentron.parts.open import open_parts
-
-    options = {
+def input_for(
+    clustering: Clustering, X: Any, sample_weight: Any, options: dict[str, Any]
+) -> Rows | PartedRows:
+    """`rows_for`, for input of any kind."""
+    fitted = {
         "metric": clustering.metric,
         "columns": clustering.columns,
         "n_threads": clustering._n_threads,
-        "max_memory": clustering._max_memory if max_memory is None else max_memory,
-        "labels_file": labels_file,
+        "max_memory": clustering._max_memory,
+        "device": clustering._device,
     }
-    rows = open_parts(X, sample_weight, Options.checked(options))
+    given = {name: value for name, value in options.items() if value is not None}
+    rows = open_input(X, sample_weight, Options.checked(fitted | given), fitted=True)
     _require_width(clustering, rows)
     return rows
+
+
+def result_like(X: Any, clustering: Clustering) -> Clustering:
+    """With tensors on X's device if X is a tensor, and otherwise with arrays."""
+    if not (is_tensor(X) or is_tensor(clustering.labels)):
+        return clustering
+    centers, labels = like(X, clustering.centers), like(X, clustering.labels)
+    return replace(clustering, centers=centers, labels=labels)
 
 
 def _require_width(clustering: Clustering, rows: Outline) -> None:

@@ -18,38 +18,43 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kentron.assign.nearest import nearest_centers
-from kentron.clustering import Clustering, parts_for
+from kentron.clustering import Clustering, input_for
 from kentron.fitting import fit
+from kentron.inputs import is_for_gpu
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.options import DEFAULTS
 from kentron.rows.base import Rows, to_float
 from kentron.rows.checks import is_parted
 from kentron.rows.open import open_centers, open_rows
+from kentron.rows.tensors import like, to_host
 
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator):
     """What a fitted estimator offers."""
 
     n_threads: int | None
+    device: str | None = None
 
     def predict(self, X: ArrayLike) -> Ints:
         """Each row's nearest centre."""
-        if is_parted(X):
+        if self._is_elsewhere(X):
             return self._current().predict(X)
-        return nearest_centers(*self._rows_and_centers(X))
+        return like(X, nearest_centers(*self._rows_and_centers(X)))
 
     def transform(self, X: ArrayLike) -> Doubles:
         """The distance from each row to each centre: Euclidean, or 1 - cos."""
         rows, centers = self._rows_and_centers(X)
-        return rows.reported(rows.distances(centers))
+        return like(X, rows.reported(rows.distances(centers)))
 
     def score(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> float:
         """Minus the inertia of X."""
-        if is_parted(X):
+        if self._is_elsewhere(X):
             current = self._current()
-            return -to_float(parts_for(current, X, sample_weight).inertia(current.centers))
+            parts = input_for(current, X, sample_weight, {})
+            if not isinstance(parts, Rows):
+                return -to_float(parts.inertia(to_host(current.centers)))
         rows, centers = self._rows_and_centers(X, sample_weight)
         return -to_float(rows.inertia(centers, nearest_centers(rows, centers)))
 
@@ -75,20 +80,26 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
             del self.feature_names_in_
         return self
 
+    def _is_elsewhere(self, X: Any) -> bool:
+        return is_parted(X) or is_for_gpu(X, self.device)
+
     def _current(self) -> Clustering:
-        """With any centres or threads that the user has since set, as scikit-learn allows."""
+        """With any centres, threads or device that the user set after the fit."""
         if not hasattr(self, "clustering_"):
             check_is_fitted(self)
         fitted, centers = self.clustering_, self.cluster_centers_
-        if centers is fitted.centers and self.n_threads == fitted._n_threads:
+        if centers is fitted.centers and (self.n_threads, self.device) == (
+            fitted._n_threads,
+            fitted._device,
+        ):
             return fitted
         cosine = fitted.metric == "cosine"
         centers = open_centers(centers, "cluster_centers_", cosine, fitted.columns)
-        return replace(fitted, centers=centers, _n_threads=self.n_threads)
+        return replace(fitted, centers=centers, _n_threads=self.n_threads, _device=self.device)
 
     def _rows_and_centers(self, X: Any, sample_weight: Any = None) -> tuple[Rows, Doubles]:
         fitted = self._current()
-        centers = fitted.centers
+        centers, X = to_host(fitted.centers), to_host(X) if self.device == "cpu" else X
         rows = open_rows(X, sample_weight, self.n_threads, fitted.metric, fitted.columns)
         if rows.width != centers.shape[1]:
             raise ValueError(
@@ -117,6 +128,7 @@ class KMeans(Estimator):
         metric: "euclidean", or "cosine" for unit centres and an inertia that sums 1 - cos.
         min_size, max_size: Limits on the rows in each cluster. `predict` ignores them.
         train_size: Fit the centres to a random sample of this many rows, then label all rows.
+        device: "cuda" sends the rows to a GPU, and "cpu" fetches them. None works where they lie.
         columns: The names of the columns to use, for data frames and Parquet files.
         max_memory: What a fit over files may take, in bytes or as text such as "4GB".
         labels_file: A .npy file that receives the labels.
@@ -144,6 +156,7 @@ class KMeans(Estimator):
         min_size: int | None = DEFAULTS["min_size"],
         max_size: int | None = DEFAULTS["max_size"],
         train_size: int | None = DEFAULTS["train_size"],
+        device: str | None = DEFAULTS["device"],
         columns: Any = DEFAULTS["columns"],
         max_memory: int | str = DEFAULTS["max_memory"],
         labels_file: Any = DEFAULTS["labels_file"],
@@ -164,6 +177,7 @@ class KMeans(Estimator):
         self.min_size = min_size
         self.max_size = max_size
         self.train_size = train_size
+        self.device = device
         self.columns = columns
         self.max_memory = max_memory
         self.labels_file = labels_file

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import warnings
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
-from kentron.clustering import Clustering
+from kentron.clustering import Clustering, result_like
+from kentron.inputs import open_input
 from kentron.kernels.arrays import Doubles
-from kentron.labels_file import check_labels_file, write_labels
+from kentron.labels_file import write_labels
 from kentron.options import Options, is_whole
 from kentron.rows.base import Outline, Rows, to_float
-from kentron.rows.checks import is_parted
-from kentron.rows.open import open_centers, open_rows
+from kentron.rows.open import open_centers
 from kentron.stages import Solution, Stages
 
 if TYPE_CHECKING:
@@ -30,8 +30,8 @@ def fit(
 
     Args:
         X: A 2-D array of any real dtype and layout, nested lists, a data frame of numbers, a
-            SciPy sparse matrix, a Dask array or data frame, or a path, list or glob of .npy or
-            Parquet files. It is never changed.
+            SciPy sparse matrix, a tensor, a Dask array or data frame, or a path, list or glob of
+            .npy or Parquet files. It is never changed.
         n_clusters: The number of clusters.
         sample_weight: A weight of 0 or more for each row.
         **options: Those of `kentron.KMeans`, which describes them.
@@ -42,18 +42,7 @@ def fit(
     checked = Options.checked(options)
     rows = open_input(X, sample_weight, checked)
     start = checked_start(rows, n_clusters, checked)
-    return fit_rows(rows, int(n_clusters), start, checked)
-
-
-def open_input(X: Any, sample_weight: Any, options: Options) -> Rows | PartedRows:
-    check_labels_file(options.labels_file, X, sample_weight, options.checkpoint)
-    if isinstance(X, Outline):  # opened by the command
-        return cast("PartedRows", X)
-    if is_parted(X):
-        from kentron.parts.open import open_parts
-
-        return open_parts(X, sample_weight, options)
-    return open_rows(X, sample_weight, options.n_threads, options.metric, options.column_names)
+    return result_like(X, fit_rows(rows, int(n_clusters), start, checked))
 
 
 def checked_start(
@@ -67,8 +56,6 @@ def checked_start(
         raise ValueError(f"n_clusters is {k}, but X has only {rows.count} sample(s).")
     if options.train_size is not None and options.train_size < k:
         raise ValueError(f"train_size is {options.train_size}, too few rows for {k} clusters.")
-    if options.columns is not None and rows.columns is None and isinstance(rows, Rows):
-        raise ValueError("columns is given, but X has no column names. Index X instead.")
     if not given:
         return None
     centers = open_centers(options.init, "init", rows.cosine, rows.columns)
@@ -89,7 +76,7 @@ def fit_rows(
         warnings.warn(message, stacklevel=3)
     labels = write_labels(options.labels_file, labels)
     figures = to_float(inertia), run.n_iter, run.converged
-    resources = options.n_threads, options.max_memory
+    resources = options.n_threads, options.max_memory, options.device
     result = Clustering(run.centers, labels, *figures, options.metric, rows.columns, *resources)
     if not isinstance(rows, Rows):  # counted on the way, which spares a pass over the labels
         vars(result)["sizes"] = rows.sizes

@@ -6,7 +6,7 @@ from typing import Any, get_args
 import numpy as np
 
 from kentron.archive import FilePath, Format, JsonObject, open_archive, require, write_archive
-from kentron.clustering import Clustering
+from kentron.clustering import Clustering, result_like
 from kentron.options import Metric, is_whole
 
 MODEL = Format("model", 1, "Save one with --model or Clustering.save.", "Copy it or save it again.")
@@ -15,6 +15,7 @@ MODEL = Format("model", 1, "Save one with --model or Clustering.save.", "Copy it
 def write_model(
     path: FilePath, clustering: Clustering, preparation: JsonObject | None = None
 ) -> None:
+    clustering = result_like(None, clustering)
     header = {
         "metric": clustering.metric,
         "columns": clustering.columns,
@@ -22,9 +23,10 @@ def write_model(
         "converged": bool(clustering.converged),
         "preparation": preparation,
     }
+    narrowest = np.min_scalar_type(clustering.n_clusters - 1)
     arrays = {
         "centers": np.ascontiguousarray(clustering.centers),
-        "labels": clustering.labels.astype(np.min_scalar_type(clustering.n_clusters - 1)),
+        "labels": np.asarray(clustering.labels.astype(narrowest)),
         "inertia": np.float64(clustering.inertia),  # JSON has no infinity
     }
     write_archive(path, MODEL, header, arrays)

@@ -41,6 +41,7 @@ class Options:
     min_size: int | None = None
     max_size: int | None = None
     train_size: int | None = None
+    device: str | None = None
     columns: Sequence[str] | None = None
     max_memory: int | str = "2GB"
     labels_file: str | os.PathLike[str] | None = None
@@ -136,7 +137,7 @@ def _is_path(value: object) -> bool:
 
 def _are_names(value: Any) -> bool:
     listed = hasattr(value, "__len__") and not isinstance(value, str) and len(value) > 0
-    return listed and all(isinstance(name, str) for name in value)
+    return listed and len({name for name in value if isinstance(name, str)}) == len(value)
 
 
 def _among(value: object, names: Any) -> bool:
@@ -172,7 +173,11 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "min_size": (lambda v: is_whole(v, 0), "a whole number from 0, or None"),
     "max_size": (lambda v: is_whole(v, 1), "a whole number from 1, or None"),
     "train_size": (lambda v: is_whole(v, 1), "a whole number from 1, or None"),
-    "columns": (_are_names, "a list of column names, or None"),
+    "device": (
+        lambda v: bool(re.fullmatch(r"cpu|cuda(:\d+)?", str(v))),
+        "'cpu', 'cuda', 'cuda:1' and so on, or None",
+    ),
+    "columns": (_are_names, "a list of different column names, or None"),
     "max_memory": (lambda v: parsed_bytes(v) >= LEAST_MEMORY, "a size from 1MiB, such as '4GB'"),
     "labels_file": (_is_path, "a path, or None"),
     "checkpoint": (_is_path, "a path, or None"),

@@ -1,28 +1,24 @@
-"""The stages of a fit over files or Dask: seed and search on a sample, then refine on all rows."""
+"""The stages of a fit on files, Dask or a GPU: seed and search on a sample, then refine on all."""
 
 from dataclasses import replace
 
-from kentron.parts.assigner import PartedAssigner
+from kentron.assign.assigner import Assigning
 from kentron.parts.rows import PartedRows
 from kentron.refine.lloyd import Lloyd, Run
 from kentron.stages import Solution, Stages
-
-FEWEST_SAMPLED, SAMPLED_PER_CENTER = 2**17, 2048
-# tol="auto" after a fit to a sample, since each pass costs a reading of all the data.
-SAMPLED_TOL = 0.01
 
 
 class PartedStages(Stages):
     def solve_parts(self, rows: PartedRows) -> Solution:
         options, size = self.options, 0
         if self.start is None or self.effort or options.train_size:
-            wanted = max(FEWEST_SAMPLED, SAMPLED_PER_CENTER * self.k)
+            wanted = max(rows.fewest_sampled, rows.sampled_per_center * self.k)
             size = options.train_size or max(min(wanted, rows.sample_room), 4 * self.k)
         self._phase("reading")
         survey = rows.survey(size, self.rng, digested=self.checkpoint is not None)
         if self.checkpoint:
             self.checkpoint.require_data(survey.digest)
-        assigner, centers, tolerance = PartedAssigner(rows, survey.frame), self.start, None
+        assigner, centers, tolerance = rows.assigner(survey.frame), self.start, None
         if sample := survey.sample:
             del survey
             followed = options.callback if options.train_size else None
@@ -36,11 +32,11 @@ class PartedStages(Stages):
                 return self._label(assigner, run)
             centers = run.centers
             if options.tol == "auto" and size < rows.count:
-                tolerance = SAMPLED_TOL
+                tolerance = rows.sampled_tol
         assert centers is not None
         return self._finish(Lloyd(assigner, centers, options.empty), tolerance)
 
-    def _label(self, assigner: PartedAssigner, run: Run) -> Solution:
+    def _label(self, assigner: Assigning, run: Run) -> Solution:
         self._phase("labelling")
         assigner.start(run.centers)
         inertia = assigner.inertia(run.centers)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kentron.assign.nearest import nearest_centers
-from kentron.clustering import Clustering
+from kentron.clustering import Clustering, result_like
 from kentron.estimators import Estimator
 from kentron.fitting import checked_start, fit_rows
 from kentron.kernels.arrays import NO_INTS, Doubles
@@ -98,7 +98,7 @@ class MiniBatchKMeans(Estimator):
         weights = np.bincount(result.labels, rows.weights, k).astype(np.float64)
         stream.credit(weights, rows.total_weight, rows.weight_exponent)
         self._stream, self.n_steps_ = stream, steps
-        return self._adopt(result)
+        return self._adopt(result_like(X, result))
 
     def partial_fit(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
@@ -116,7 +116,8 @@ class MiniBatchKMeans(Estimator):
             stream, steps, columns = Stream(start, options.generator()), 0, rows.columns
         stream.step(rows)
         self._stream, self.n_steps_ = stream, steps + 1
-        return self._adopt(self._result(stream.centers, rows, columns, 1, self.compute_labels))
+        result = self._result(stream.centers, rows, columns, 1, self.compute_labels)
+        return self._adopt(result_like(X, result))
 
     def _options(self) -> Options:
         if self.batch_size is not None and not is_whole(self.batch_size, 1):

@@ -54,7 +54,7 @@ def test_a_model_that_scales_refuses_shards(command):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("a.npy in.csv", "in.csv is damaged, or is neither .npy nor Parquet"),
+        ("a.npy in.csv", "in.csv is neither .npy nor Parquet"),
         ("a.npy c.npy", "c.npy: No such .npy or Parquet file"),
         ("*.npy -o b.npy", "would overwrite the input"),
         ("*.npy --checkpoint b.npy", "would overwrite the input"),

@@ -82,6 +82,26 @@ def test_no_client_gives_the_same_bits(cluster):
         assert_same_bits(kentron.fit(ROWS, 9, max_memory="1MiB"), alone)
 
 
+def test_rows_may_come_in_another_order_each_time():
+    shuffled = ROWS.rechunk((5000, 8)).map_blocks(
+        lambda block: np.random.default_rng().permutation(block)
+    )
+    result = fits.lloyd(shuffled, X[:4], max_iter=3, max_memory="1MiB")
+    assert result.inertia == pytest.approx(fits.lloyd(X, X[:4], max_iter=3).inertia)
+
+
+def test_a_result_is_saved_with_its_labels(tmp_path):
+    result = kentron.fit(ROWS, 3)
+    result.save(tmp_path / "model")
+    assert_array_equal(kentron.load(tmp_path / "model").labels, result.predict(X))
+
+
+def test_labels_never_overwrite_rows(tmp_path):
+    np.save(path := tmp_path / "rows.npy", X)
+    with pytest.raises(ValueError, match="would overwrite"):
+        kentron.fit(da.from_array(np.load(path, mmap_mode="r")), 3, labels_file=path)
+
+
 def test_tasks_that_run_twice_change_nothing(client, monkeypatch):
     expected, once = fits.lloyd(ROWS, X[:9], max_iter=4), ClusterRows.map
     monkeypatch.setattr(ClusterRows, "map", lambda *args: once(*args) and once(*args))

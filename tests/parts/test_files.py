@@ -133,6 +133,34 @@ def test_parquet_columns_are_matched_by_name(tmp_path):
     assert result.predict(tmp_path).tolist() == [0, 0, 1] * 2
 
 
+def test_an_empty_first_file_or_a_subfolder_changes_nothing(tmp_path):
+    frame = pd.DataFrame({"x": [0.0, 1], "y": [1000.0, 1001]})
+    (tmp_path / "year=2").mkdir()
+    frame[:0].to_parquet(tmp_path / "0.parquet")
+    frame.to_parquet(tmp_path / "1.parquet")
+    (frame[["y", "x"]] + 2).to_parquet(tmp_path / "year=2" / "2.parquet")
+    assert kentron.fit(tmp_path, 1).centers.tolist() == [[1.5, 1001.5]]
+    frame.rename(columns={"y": "z"}).to_parquet(tmp_path / "3.parquet")
+    with pytest.raises(ValueError, match=r"Only one of .*1.parquet and .*3.parquet has 'y'"):
+        kentron.fit(tmp_path, 1)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+def test_many_columns_are_read_in_bands(shards, dtype):
+    X = (100 * inputs.make("clustered", 4000, 70)).astype(dtype)
+    result = fits.lloyd(shards.columns(X), X[:5], max_iter=2, **TIGHT)
+    assert_same_fit(result, fits.lloyd(X, X[:5], max_iter=2))
+
+
+def test_columns_choose_among_lists_and_need_names(shards, tmp_path):
+    parquet.write_table(pa.table({"a": [[0], [9]], "b": [[1], [1]]}), path := tmp_path / "v")
+    result = kentron.fit(path, 2, columns=["a"])
+    assert result.predict(path, columns=["a"]).tolist() == [0, 1]
+    for given in X, shards.npy(X):
+        with pytest.raises(ValueError, match="no column names"):
+            kentron.fit(given, 2, columns=["0"])
+
+
 @pytest.mark.parametrize("form", ["npy", "columns", "lists"])
 @pytest.mark.parametrize("fault", ["cut", "emptied", "narrower"])
 def test_a_bad_shard_is_named_before_any_is_read(shards, form, fault):
@@ -140,7 +168,7 @@ def test_a_bad_shard_is_named_before_any_is_read(shards, form, fault):
     narrower = write(X[:, :5])[3].read_bytes()
     paths = write(np.vstack([X[:1], X[:1] * np.nan, X]))
     paths[3].write_bytes({"cut": paths[3].read_bytes()[:-99], "emptied": b""}.get(fault, narrower))
-    with pytest.raises(ValueError, match=r"part-3\.\w+ (is .*damaged|has 5 columns|lacks)"):
+    with pytest.raises(ValueError, match=r"part-3\.\w+ (is .*damaged|has 5 columns)"):
         kentron.fit(paths, 3)
 
 

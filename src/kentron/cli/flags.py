@@ -27,6 +27,7 @@ HELP = {
     "min_size": "The fewest rows in a cluster.",
     "max_size": "The most rows in a cluster.",
     "max_memory": "Stream .npy or Parquet files within this much memory, such as 4GB.",
+    "device": "cuda sends the rows to a GPU.",
     "checkpoint": "Record the progress in this file, and resume from it if it exists.",
     "random_state": "The same seed gives the same clusters.",
     "n_threads": "The most threads to use. By default, one for each available core.",

@@ -16,11 +16,12 @@ from kentron.cli.messages import plain_warnings, show
 from kentron.clustering import Clustering
 from kentron.extras import needs_extra
 from kentron.fitting import fit
+from kentron.inputs import open_input
 from kentron.kernels.arrays import Doubles
 from kentron.labels_file import AT_ONCE
 from kentron.options import Options
-from kentron.parts.open import open_parts
 from kentron.parts.shards import paths_in
+from kentron.rows.base import Rows
 from kentron.selection.choice import Choice
 from kentron.tables.errors import InputError, reworded
 from kentron.tables.preparation import Preparation
@@ -81,7 +82,8 @@ def fit_shards(
     names = columns and [name for given in columns for name in given.split(",")]
     options = options | {"columns": names, "labels_file": outputs.get("-o")}
     with plain_warnings(title_of(files)) as warnings, _worded(), _client(scheduler):
-        rows = open_parts(paths, None, Options.checked(options), on_dask=scheduler is not None)
+        rows = open_input(paths, None, Options.checked(options), on_dask=scheduler is not None)
+        assert not isinstance(rows, Rows)
         choice = None
         if isinstance(ks, int):
             result = fit(rows, ks, **options)

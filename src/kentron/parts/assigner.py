@@ -3,21 +3,23 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles
 from kentron.parts.part import Part
-from kentron.parts.rows import PartedRows
 from kentron.rows.dense import DenseRows
 from kentron.rows.source import Frame
 from kentron.rows.totals import EXTRA, Totals
 
+if TYPE_CHECKING:
+    from kentron.parts.rows import PartedRows
+
 
 class PartedAssigner:
-    def __init__(self, rows: PartedRows, frame: Frame) -> None:
+    def __init__(self, rows: "PartedRows", frame: Frame) -> None:
         self.rows, self.frame = rows, frame
 
     @property

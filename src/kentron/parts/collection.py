@@ -109,7 +109,7 @@ class Collection:
 
     def labels(self, centers: Doubles, cosine: bool) -> Any:
         """A lazy array, whose chunks are those of the rows."""
-        shared = dask.delayed(centers, traverse=False)
+        shared = dask.delayed(centers.copy(), traverse=False)
         chunks = [
             da.from_delayed(
                 dask.delayed(_nearest)(block, shared, cosine, place), (length,), np.int32

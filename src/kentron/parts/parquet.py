@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ with needs_extra("cli", "Reading Parquet files"):
     from pyarrow import compute, parquet
 
 BUFFER = 2**16  # bytes for each column, so that no row group is read whole
+BAND = 32  # columns that are open at once, since Arrow holds up to 2 MB of pages for each
 DECODING = 4  # times the room of the values, which Arrow takes to decode them
 
 
@@ -35,16 +37,19 @@ class ParquetShard(Shard):
     def __init__(self, path: Path, wanted: tuple[str, ...] | None) -> None:
         super().__init__(path)
         with self._opened() as file:
-            self.names = self._chosen(file.schema_arrow, wanted)
-            self.count, self.width, self.itemsize = file.metadata.num_rows, 0, 0
+            self.count, schema = file.metadata.num_rows, file.schema_arrow
+            if not self.count:
+                return
+            self.names = self._chosen(schema, wanted)
             groups = range(file.num_row_groups)
-            self.group_sizes = [file.metadata.row_group(g).num_rows for g in groups]
-            batch = next(file.iter_batches(1, columns=self.names), None)
-        self.embedded = batch is not None and _holds_lists(batch.schema.types[0])
-        if batch is not None:
-            self.width = len(batch[0][0].as_py() or ()) if self.embedded else len(self.names)
-            self.itemsize = self._values(batch, 0).itemsize
-            self.columns = None if self.embedded else tuple(self.names)
+            self.group_sizes = [file.metadata.row_group(group).num_rows for group in groups]
+            kinds = {schema.field(name).type for name in self.names}
+            self.embedded = any(map(_holds_lists, kinds))
+            self.width, self.itemsize = len(self.names), 4 if kinds == {pa.float32()} else 8
+            if self.embedded:
+                batch = next(file.iter_batches(1, columns=self.names))
+                self.width = len(batch[0][0].as_py() or ())
+                self.itemsize = self._values(batch, 0).itemsize
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
@@ -55,15 +60,15 @@ class ParquetShard(Shard):
             cause = " ".join(str(error).split()).rstrip(".")
             raise ValueError(f"{self.name} is cut short or damaged ({cause}).") from None
 
-    def _chosen(self, schema: Any, wanted: tuple[str, ...] | None) -> list[str]:
+    def _chosen(self, schema: Any, wanted: tuple[str, ...] | None) -> tuple[str, ...]:
         index = (schema.pandas_metadata or {}).get("index_columns", [])
         names = [name for name in schema.names if name not in index]
         if absent := [name for name in wanted or () if name not in schema.names]:
             raise ValueError(f"{self.name} lacks the column {absent[0]!r}.")
         names = list(wanted or names)
         lists = [name for name in names if _holds_lists(schema.field(name).type)]
-        if len(lists) > 1:
-            raise ValueError(f"{self.name} has the list columns {lists}. Name one in `columns`.")
+        if len(lists) > 1 or (lists and wanted and len(wanted) > 1):
+            raise ValueError(f"{self.name} has lists in {lists}. Name one alone in `columns`.")
         for name in lists or names:
             kind = schema.field(name).type
             plain = _holds_numbers(kind) or pa.types.is_boolean(kind) or pa.types.is_decimal(kind)
@@ -72,12 +77,12 @@ class ParquetShard(Shard):
                     f"{self.name} holds {kind} and not numbers in column {name!r}. Name the "
                     "columns to use in `columns`."
                 )
-        return lists or names
+        return tuple(lists or names)
 
     def _values(self, batch: Any, first: int) -> NDArray[Any]:
         with placed(Place(self.name, first)):
             if not self.embedded:
-                return frame_values(batch, tuple(self.names), "X")[0]
+                return frame_values(batch, None, "X")[0]
             lengths = compute.list_value_length(batch[0]).fill_null(0).to_numpy()
             if len(odd := np.flatnonzero((lengths != self.width) | (lengths == 0))):
                 raise ValueError(
@@ -91,9 +96,33 @@ class ParquetShard(Shard):
         self.require_unchanged()
         first = 0
         with self._opened() as file:
+            if len(self.names) > BAND:
+                for group, count in enumerate(self.group_sizes):
+                    yield from self._by_bands(file, group, first, size)
+                    first += count
+                return
             for batch in file.iter_batches(size // DECODING + 1, columns=self.names):
                 yield self._values(batch, first)
                 first += len(batch)
+
+    def _by_bands(self, file: Any, group: int, first: int, size: int) -> Iterator[NDArray[Any]]:
+        """A row group, decoded a band of columns at a time, by way of a file if it is large."""
+        count, dtype, bands = self.group_sizes[group], np.dtype(f"f{self.itemsize}"), []
+        with SpooledTemporaryFile(size * self.width * self.itemsize) as spool:
+            for column in range(0, self.width, BAND):
+                names, row = self.names[column : column + BAND], first
+                bands.append((spool.tell(), len(names) * self.itemsize))
+                for batch in file.iter_batches(size, [group], names):
+                    spool.write(self._values(batch, row).astype(dtype, copy=False).data)
+                    row += len(batch)
+            for row in range(0, count, size):
+                length, pieces = min(size, count - row), []
+                for start, row_bytes in bands:
+                    spool.seek(start + row * row_bytes)
+                    pieces.append(
+                        np.frombuffer(spool.read(length * row_bytes), dtype).reshape(length, -1)
+                    )
+                yield np.hstack(pieces)
 
     def pieces(self, size: int) -> list[Piece]:
         """Runs of whole row groups."""
@@ -107,5 +136,6 @@ class ParquetShard(Shard):
         return list(found)
 
     def _read_groups(self, groups: list[int], first: int) -> NDArray[Any]:
+        self.require_unchanged()
         with self._opened() as file:
             return self._values(file.read_row_groups(groups, columns=self.names), first)

@@ -69,11 +69,14 @@ class Part(ABC):
         self.number, self.terms = number, terms
 
     @cached_property
-    def rows(self) -> DenseRows:
-        rows = DenseRows(self.array, None, self.terms.n_threads, self.terms.cosine)
+    def rows(self) -> Any:
+        rows = self._open(self.terms.cosine)
         if self.weights is not None:
             rows.weigh_as_part(self.weights, self.terms.weight_exponent)
         return rows
+
+    def _open(self, cosine: bool) -> Any:
+        return DenseRows(self.array, None, self.terms.n_threads, cosine)
 
     @abstractmethod
     def labels(self, latest: Doubles) -> Ints:
@@ -104,7 +107,7 @@ class Part(ABC):
             )
             weights *= rows.total_weight / weights.sum()
         digest = rows.digest() if digested else ""
-        return Findings(rows.total_weight, rows.extent(), digest, rows.array[listed], weights)
+        return Findings(rows.total_weight, rows.extent(), digest, rows.stored(listed), weights)
 
     def farthest(self, latest: Doubles, centers: Doubles, wanted: int) -> Doubles:
         return self.rows.farthest(centers, self.labels(latest), wanted)
@@ -123,4 +126,4 @@ class Part(ABC):
     def means(self, centers: Doubles) -> tuple[Doubles, Longs]:
         """Of the rows as they are stored, by nearest centre, and the numbers of those rows."""
         labels, k = self.predict(centers), len(centers)
-        return DenseRows(self.array).means(labels, k), np.bincount(labels, minlength=k)
+        return self._open(cosine=False).means(labels, k), np.bincount(labels, minlength=k)

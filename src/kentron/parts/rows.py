@@ -10,14 +10,17 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from kentron.assign.assigner import Assigning
 from kentron.kernels.arrays import Doubles, Longs
 from kentron.options import Options, parsed_bytes
+from kentron.parts.assigner import PartedAssigner
 from kentron.parts.part import Part, Terms
 from kentron.rows import frames
 from kentron.rows.base import Outline
 from kentron.rows.checks import as_weights
 from kentron.rows.dense import DenseRows
 from kentron.rows.source import Frame
+from kentron.rows.tensors import to_host
 
 T = TypeVar("T")
 ROW_OVERHEAD = 64  # bytes that a row needs beside its values: labels, weights, distances
@@ -32,6 +35,9 @@ class Survey(NamedTuple):
 
 class PartedRows(Outline, ABC):
     sizes: Longs  # of the clusters, at the latest `inertia`
+    # Each pass reads all the data, so the sample is large and tol="auto" after it is loose.
+    fewest_sampled, sampled_per_center = 2**17, 2048
+    sampled_tol: float | None = 0.01
 
     def __init__(self, width: int, row_bytes: int, options: Options) -> None:
         self.width, self.cosine = width, options.metric == "cosine"
@@ -49,6 +55,9 @@ class PartedRows(Outline, ABC):
     @abstractmethod
     def predict(self, centers: Doubles) -> Any: ...
 
+    def assigner(self, frame: Frame) -> Assigning:
+        return PartedAssigner(self, frame)
+
     @property
     def terms(self) -> Terms:
         return Terms(self.cosine, self.weight_exponent, self.n_threads)
@@ -57,6 +66,7 @@ class PartedRows(Outline, ABC):
         """They stay where they are, in memory, in a mapped file or on Dask, unless at fault."""
         if weights is None:
             return None
+        weights = to_host(weights)
         kind = getattr(getattr(weights, "dtype", None), "kind", "O")
         lazy = hasattr(weights, "chunks") or isinstance(weights, np.ndarray)
         if not (lazy and kind in "biuf" and weights.shape == (self.count,)):

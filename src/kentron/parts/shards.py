@@ -26,7 +26,8 @@ class Shard(ABC):
     count: int
     width: int
     itemsize: int
-    columns: tuple[str, ...] | None = None
+    names: tuple[str, ...] = ()  # of the columns that are read
+    embedded = False  # whether that is one column of lists
 
     def __init__(self, path: Path) -> None:
         self.name, self.path = str(path), path.absolute()
@@ -83,21 +84,22 @@ class NpyShard(Shard):
         ]
 
     def _copy(self, first: int, size: int) -> NDArray[Any]:
+        self.require_unchanged()
         return np.array(self._mapped()[first : first + size], order="C")
 
 
 def paths_in(X: Any) -> list[Path]:
-    """A glob or a folder gives its files in the order of their names."""
+    """A glob, or a folder and those within it, gives its files in the order of their names."""
     paths = []
     for given in X if isinstance(X, list | tuple) else [X]:
         path = Path(given)
         if path.is_dir():
-            found = [p for p in path.iterdir() if p.suffix.lower() in SUFFIXES]
+            found = [p for p in path.rglob("[!._]*") if p.suffix.lower() in SUFFIXES]
         elif path.exists():
             found = [path]
         else:
             found = list(map(Path, glob.glob(os.fspath(given), recursive=True)))  # noqa: PTH207
-        if not found:
+        if not (found := [p for p in found if p.is_file()]):
             raise FileNotFoundError(2, "No such .npy or Parquet file", os.fspath(given))
         paths += sorted(found, key=str)
     return paths
@@ -113,8 +115,8 @@ def _open_shard(path: Path, columns: tuple[str, ...] | None) -> Shard:
 
         return ParquetShard(path, columns)
     raise ValueError(
-        f"{path} is damaged, or is neither .npy nor Parquet. Other tables are read one at a time "
-        "and whole, by kentron.segment or kentron fit."
+        f"{path} is neither .npy nor Parquet, or is damaged, so it cannot be streamed. Other "
+        "tables are read whole, by kentron.segment or by kentron fit with one file."
     )
 
 
@@ -122,9 +124,7 @@ class Files:
     """Parquet columns are matched by name, to `columns` or else to the first file's."""
 
     def __init__(self, paths: list[Path], columns: tuple[str, ...] | None) -> None:
-        shards = [_open_shard(paths[0], columns)]
-        shards += [_open_shard(path, columns or shards[0].columns) for path in paths[1:]]
-        self.shards = [shard for shard in shards if shard.count]
+        self.shards = [shard for path in paths if (shard := _open_shard(path, columns)).count]
         if not self.shards:
             raise ValueError(f"{paths[0]} has no rows{', nor has any other' * (len(paths) > 1)}.")
         first = self.shards[0]
@@ -134,7 +134,11 @@ class Files:
                     f"{shard.name} has {shard.width:,} columns, but {first.name} has "
                     f"{first.width:,}. Leave it out, or write it again."
                 )
-        self.width, self.columns = first.width, first.columns
+            if odd := sorted({*shard.names} ^ {*first.names}):
+                raise ValueError(f"Only one of {first.name} and {shard.name} has {odd[0]!r}.")
+            shard.names = first.names
+        self.width, self.embedded = first.width, first.embedded
+        self.columns = None if self.embedded else first.names or None
         self.count = sum(shard.count for shard in self.shards)
         self.row_bytes = self.width * max(shard.itemsize for shard in self.shards)
 

@@ -6,7 +6,8 @@ import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import cached_property, partial
+from functools import cached_property
+from operator import methodcaller
 from pathlib import Path
 from typing import IO, Any, Protocol, TypeVar
 
@@ -62,14 +63,20 @@ class StreamedPart(Part):
         return np.frombuffer(self.store.read(4 * len(self.array)), np.int32)
 
     def _move(self, previous: Doubles | None, centers: Doubles) -> Totals:
-        assigner = Assigner(self.rows, iterating=False)
-        change = assigner.start(centers, UNCOUNTED if previous is None else self.labels(previous))
+        labels, change = self._relabel(None if previous is None else self.labels(previous), centers)
         self.store.seek(4 * self.first)
-        self.store.write(assigner.labels.data)
+        self.store.write(labels.data)
         return change
+
+    def _relabel(self, earlier: Ints | None, centers: Doubles) -> tuple[Ints, Totals]:
+        assigner = Assigner(self.rows, iterating=False)
+        change = assigner.start(centers, UNCOUNTED if earlier is None else earlier)
+        return assigner.labels, change
 
 
 class StreamedRows(PartedRows):
+    part_class = StreamedPart
+
     def __init__(self, supply: Supply, sample_weight: Any, options: Options) -> None:
         super().__init__(supply.width, supply.row_bytes, options)
         self.supply, self.count, self.columns = supply, supply.count, supply.columns
@@ -109,7 +116,7 @@ class StreamedRows(PartedRows):
         for number, (array, place) in enumerate(blocks):
             last = first + len(array)
             weights = None if self.weights is None else self.weights[first:last]
-            part = StreamedPart(array, weights, place, number, self.terms)
+            part = self.part_class(array, weights, place, number, self.terms)
             part.store, part.first, first = self.store, first, last
             with placed(place):
                 result = work(part)
@@ -124,6 +131,6 @@ class StreamedRows(PartedRows):
 
     def predict(self, centers: Doubles) -> Any:
         self._held = None  # one pass gains nothing by holding them
-        for labels in self.map(partial(Part.predict, centers=centers)):
+        for labels in self.map(methodcaller("predict", centers=centers)):
             self.store.write(labels.data)
         return self.labels(centers)

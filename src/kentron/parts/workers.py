@@ -17,7 +17,7 @@ from kentron.options import Options
 from kentron.parts.collection import Collection
 from kentron.parts.part import Part, placed
 from kentron.parts.rows import PartedRows
-from kentron.parts.streamed import StreamedRows
+from kentron.parts.streamed import StreamedPart, StreamedRows
 from kentron.rows.totals import Totals
 
 T = TypeVar("T")
@@ -155,10 +155,17 @@ class ClusterRows(PartedRows):
         return self.labels(centers)
 
 
+class RecomputedPart(StreamedPart):
+    def labels(self, latest: Doubles) -> Ints:
+        """Found again, since a shuffle gives its rows in another order each time."""
+        return self.predict(latest)
+
+
 class LocalRows(StreamedRows):
     """A Dask collection with no Client, whose blocks this process computes for every pass."""
 
     supply: Collection
+    part_class = RecomputedPart
 
     def labels(self, latest: Doubles) -> Any:
         return self.supply.labels(latest, self.cosine)

@@ -12,6 +12,7 @@ from kentron.assign.assigner import Assigning
 from kentron.kernels.arrays import Doubles
 from kentron.options import EmptyRule
 from kentron.rows.cosine import directions
+from kentron.rows.tensors import like, to_host
 from kentron.rows.totals import Totals
 
 # Told each iteration's number, centres and changed share. A true result stops the run.
@@ -45,7 +46,10 @@ class Position(NamedTuple):
 
 
 class Lloyd:
-    """Centres, and the labels and totals that belong to them."""
+    """Centres, and the labels and totals that belong to them.
+
+    On a GPU the centres and totals are tensors, which come to the host only for empty clusters.
+    """
 
     def __init__(self, assigner: Assigning, centers: Doubles, empty: EmptyRule) -> None:
         rows = assigner.rows
@@ -70,7 +74,8 @@ class Lloyd:
         iteration, changed, stopped = 0, math.inf, False
         if resumed:
             self.centers, lines, iteration, changed, self.sizes_met, self.holding = resumed
-            self.totals = Totals(self.assigner.start(self.centers).frame, lines[None].copy())
+            self.totals = self.assigner.start(self.centers)
+            self.totals.lines[:] = like(self.totals.lines, lines)
         elif self.totals.n_empty and (finished := self._one_center_a_row()):
             return finished
         self._drop_empty()
@@ -86,12 +91,14 @@ class Lloyd:
                 self.totals = self.assigner.recount()
             self._drop_empty()
             settled = self._is_settled(changed, tolerance)
-            stopped = watch is not None and watch(iteration, self.centers, changed)
-        return Run(self.centers, self.totals.weights.copy(), iteration, settled, changed, stopped)
+            stopped = watch is not None and watch(iteration, to_host(self.centers), changed)
+        return Run(
+            to_host(self.centers), self.totals.weights.copy(), iteration, settled, changed, stopped
+        )
 
     def position(self, iteration: int, changed: float) -> Position:
-        lines, sizes_met = self.totals.lines.copy(), self.sizes_met.copy()
-        return Position(self.centers, lines, iteration, changed, sizes_met, self.holding)
+        lines, sizes_met = to_host(self.totals.lines).copy(), self.sizes_met.copy()
+        return Position(to_host(self.centers), lines, iteration, changed, sizes_met, self.holding)
 
     def _is_settled(self, changed: float, tolerance: float) -> bool:
         return (changed <= tolerance or self.holding) and not self._must_relocate
@@ -102,24 +109,21 @@ class Lloyd:
 
     def _next_centers(self) -> Doubles | None:
         """None if a cluster is empty and every row lies on a centre."""
-        centers = self.totals.means(self.centers)
-        if self.rows.cosine:
-            centers = directions(centers, self.centers)
+        centers = self.totals.means(self.centers, self.rows.cosine)
         if not self._must_relocate:
             return centers
         # Where the rounding of a mean outweighs its cluster's spread, a relocated centre takes
         # the whole cluster, again and again. The other centres are then held still.
         self.sizes_met.append(zlib.crc32(np.sort(self.totals.weights).astype(np.float32).data))
         self.holding |= self.sizes_met.count(self.sizes_met[-1]) >= CIRCLING
-        if self.holding:
-            centers = self.centers.copy()
+        centers = to_host(self.centers if self.holding else centers).copy()
         farthest = self.assigner.farthest(centers, self.totals.n_empty)
         centers[np.flatnonzero(self.totals.weights <= 0)[: len(farthest)]] = farthest
         return None if self.holding and not len(farthest) else centers
 
     def _drop_empty(self) -> None:
         if self.totals.n_empty and self.empty == "drop":
-            self.centers = self.centers[self.totals.weights > 0]
+            self.centers = to_host(self.centers)[self.totals.weights > 0]
             self.totals = self.assigner.start(self.centers)
 
     def _one_center_a_row(self) -> Run | None:
@@ -135,4 +139,6 @@ class Lloyd:
         return self._too_few_rows(len(distinct))
 
     def _too_few_rows(self, distinct: int) -> Run:
-        return Run(self.centers, self.totals.weights, 1, converged=True, distinct_rows=distinct)
+        return Run(
+            to_host(self.centers), self.totals.weights, 1, converged=True, distinct_rows=distinct
+        )

@@ -37,15 +37,11 @@ class Outline:
     columns: tuple[str, ...] | None = None
 
 
-class Rows(Outline, ABC):
-    """The user's rows, never copied, and their weights.
+class Measurable(Outline, ABC):
+    """The user's rows, never copied, and their weights, in memory or on a GPU.
 
     With `cosine`, every method sees the rows at unit length, and takes centres of unit length.
     """
-
-    nbytes: int
-    values_per_row: int
-    sketch_row_bytes: int
 
     def __init__(
         self, shape: tuple[int, ...], sample_weight: Any, n_threads: int | None, cosine: bool
@@ -81,14 +77,6 @@ class Rows(Outline, ABC):
         """A dense float64 copy of a few rows."""
 
     @abstractmethod
-    def subset(self, rows: Any, weights: Any) -> Self:
-        """Some of the rows, with new weights."""
-
-    @abstractmethod
-    def sketch(self) -> "DenseRows":
-        """Dense rows that lie about as these do, for seeding and the search."""
-
-    @abstractmethod
     def extent(self) -> tuple[Doubles, Doubles]:
         """Each column's least and greatest value, over the rows that have weight."""
 
@@ -97,15 +85,7 @@ class Rows(Outline, ABC):
         """The first `wanted` different rows with weight among the candidates, or all there are."""
 
     @abstractmethod
-    def distances(self, centers: Doubles) -> Doubles:
-        """The Euclidean distance from each row to each centre."""
-
-    @abstractmethod
-    def tally(self, ledger: Ledger, rows: Span, clusters: Span, change: Doubles) -> None:
-        """Add to `change` the moves of some rows into and out of some clusters, in row order.
-
-        If these are all the clusters, the ledger then counts the moves as done.
-        """
+    def totals(self, labels: Ints, k: int) -> Totals: ...
 
     @abstractmethod
     def _stored(self) -> Iterator[NDArray[Any]]:
@@ -117,10 +97,6 @@ class Rows(Outline, ABC):
 
         Unless it is empty, `kept` gets each row's unweighted term.
         """
-
-    def map_spans(self, task: Callable[[int, int], T], visits: int = 1) -> list[T]:
-        """task(first, last) for each span of rows, on all threads."""
-        return over_spans(task, self.count, visits * (8 + self.values_per_row / 2), self.n_threads)
 
     def blocks(self, size: int = BLOCK) -> Iterator[Span]:
         return ((start, min(start + size, self.count)) for start in range(0, self.count, size))
@@ -138,15 +114,6 @@ class Rows(Outline, ABC):
         if self.weights is not None:
             digest.update(self.weights.data)
         return digest.hexdigest()
-
-    def totals(self, labels: Ints, k: int) -> Totals:
-        ledger = new_ledger(self.summing_frame, self.count, k)
-        ledger.labels[: self.count] = labels
-        ledger.counted[: self.count] = UNCOUNTED
-        change = np.zeros((1, k, self.width + EXTRA))
-        for block in self.blocks():
-            self.tally(ledger, block, (0, k), change)
-        return Totals(ledger.frame, change)
 
     def means(self, labels: Ints, k: int) -> Doubles:
         """The mean of each cluster. An empty one gets zeros."""
@@ -166,17 +133,6 @@ class Rows(Outline, ABC):
         exponent -= self.cosine  # 1 - cos is half the squared distance
         return Fraction(numerator << max(exponent, 0), denominator << max(-exponent, 0))
 
-    def reported(self, distances: Doubles) -> Doubles:
-        """Euclidean distances in the metric's own terms, in place."""
-        if self.cosine:
-            distances *= distances
-            distances /= 2
-        return distances
-
-    def new_distances(self, per_row: int) -> Doubles:
-        require_memory(8 * self.count * per_row, f"{self.count:,} x {per_row:,} distances")
-        return np.empty((self.count, per_row))
-
     def own_distances(self, centers: Doubles, labels: Ints) -> Floats:
         """Each row's squared distance to its own centre, after `scale`; 0 without weight."""
         kept = np.empty(self.count, np.float32)
@@ -190,6 +146,57 @@ class Rows(Outline, ABC):
         rows = np.flatnonzero((gaps >= floor) & (gaps > 0))
         farthest_first = rows[np.argsort(-gaps[rows], kind="stable")]
         return self.distinct([farthest_first.astype(np.int32)], wanted)
+
+
+class Rows(Measurable):
+    """Rows in this process's memory."""
+
+    nbytes: int
+    values_per_row: int
+    sketch_row_bytes: int
+
+    @abstractmethod
+    def subset(self, rows: Any, weights: Any) -> Self:
+        """Some of the rows, with new weights."""
+
+    @abstractmethod
+    def sketch(self) -> "DenseRows":
+        """Dense rows that lie about as these do, for seeding and the search."""
+
+    @abstractmethod
+    def distances(self, centers: Doubles) -> Doubles:
+        """The Euclidean distance from each row to each centre."""
+
+    @abstractmethod
+    def tally(self, ledger: Ledger, rows: Span, clusters: Span, change: Doubles) -> None:
+        """Add to `change` the moves of some rows into and out of some clusters, in row order.
+
+        If these are all the clusters, the ledger then counts the moves as done.
+        """
+
+    def map_spans(self, task: Callable[[int, int], T], visits: int = 1) -> list[T]:
+        """task(first, last) for each span of rows, on all threads."""
+        return over_spans(task, self.count, visits * (8 + self.values_per_row / 2), self.n_threads)
+
+    def totals(self, labels: Ints, k: int) -> Totals:
+        ledger = new_ledger(self.summing_frame, self.count, k)
+        ledger.labels[: self.count] = labels
+        ledger.counted[: self.count] = UNCOUNTED
+        change = np.zeros((1, k, self.width + EXTRA))
+        for block in self.blocks():
+            self.tally(ledger, block, (0, k), change)
+        return Totals(ledger.frame, change)
+
+    def reported(self, distances: Doubles) -> Doubles:
+        """Euclidean distances in the metric's own terms, in place."""
+        if self.cosine:
+            distances *= distances
+            distances /= 2
+        return distances
+
+    def new_distances(self, per_row: int) -> Doubles:
+        require_memory(8 * self.count * per_row, f"{self.count:,} x {per_row:,} distances")
+        return np.empty((self.count, per_row))
 
 
 def to_float(inertia: Fraction) -> float:

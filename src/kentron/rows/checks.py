@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kentron.kernels.arrays import Doubles
+from kentron.rows.tensors import is_bfloat16, is_tensor, to_host
 
 MAX_ROWS = 2**31 - 2**16  # kernels number the rows in 32 bits
 
@@ -54,7 +55,7 @@ def is_parted(data: object) -> bool:
 def as_real(array: NDArray[Any], name: str) -> NDArray[Any]:
     if array.dtype.kind in "biuf" and (array.itemsize <= 8 or _is_x86_extended(array.dtype)):
         return array
-    return _as_float64(array, name)
+    return array if is_bfloat16(array.dtype) else _as_float64(array, name)
 
 
 def _is_x86_extended(dtype: np.dtype[Any]) -> bool:
@@ -64,6 +65,10 @@ def _is_x86_extended(dtype: np.dtype[Any]) -> bool:
 def _as_array(data: Any, name: str) -> NDArray[Any]:
     if is_sparse(data):  # centres or weights, which are held dense
         return data.toarray()
+    if is_tensor(data):
+        return to_host(data)
+    if hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
+        return np.from_dlpack(data)
     if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
         place = _place(np.unravel_index(np.argmax(data.mask), data.shape))
         raise ValueError(f"{name} has a masked value at {place}. Fill it in or remove the row.")

@@ -66,6 +66,10 @@ class DenseRows(Rows):
             taken *= factors
         return taken
 
+    def stored(self, rows: Any) -> NDArray[Any]:
+        """Some rows, as they are."""
+        return self.array[rows]
+
     def subset(self, rows: Any, weights: Any) -> Self:
         subset = type(self)(self.array[rows], weights, self.n_threads, self.cosine)
         subset.whole = self.whole

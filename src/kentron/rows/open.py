@@ -9,6 +9,7 @@ from kentron.rows.base import Rows
 from kentron.rows.checks import as_matrix, is_parted, is_sparse, require_directions, require_finite
 from kentron.rows.cosine import normalize
 from kentron.rows.dense import DenseRows
+from kentron.rows.tensors import is_on_device
 
 
 def open_rows(
@@ -25,6 +26,11 @@ def open_rows(
             raise TypeError(
                 "Only fit, predict, score and choose_k read files and Dask collections. Pass rows "
                 "that are in memory, a block at a time if they are many."
+            )
+        if is_on_device(X):
+            raise TypeError(
+                f"X is on {X.device}, where only fit, predict, score and choose_k can work, and "
+                "only with CUDA. Pass X.cpu()."
             )
         if is_sparse(X):
             from kentron.rows.sparse import SparseRows

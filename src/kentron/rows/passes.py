@@ -12,6 +12,8 @@ from kentron.rows.cosine import DIRECTION_GRID, unit_factor
 from kentron.rows.exact import is_finite, rescued_distance, squared_distance
 from kentron.rows.source import Frame, Source, compare_row, read_batch
 
+LEAST_KEPT, MOST_KEPT = 2.0**-120, 2.0**90
+
 
 @struct
 class Table(NamedTuple):
@@ -26,7 +28,7 @@ class Table(NamedTuple):
 @helper
 def kept_term(squared: float, slack: float) -> float:
     """A squared distance drawn into float32's range, and 0 only for a row on its centre."""
-    return min(max(squared, 2.0**-120), 2.0**90) if squared > slack else 0.0
+    return min(max(squared, LEAST_KEPT), MOST_KEPT) if squared > slack else 0.0
 
 
 @kernel

@@ -20,12 +20,14 @@ def stored_code(dtype: np.dtype[Any], unit: bool = False) -> int:
 
 
 def _dtype(stored: Any) -> np.dtype[Any]:
+    """bfloat16 comes out as two bytes of void."""
     return np.dtype((stored.literal_value % UNIT).to_bytes(4, "little").rstrip(b"\0").decode())
 
 
 def _exact_float(stored: Any) -> Any:
     """The narrowest float type that holds the stored values."""
-    return types.float32 if np.can_cast(_dtype(stored), np.float32) else types.float64
+    dtype = _dtype(stored)
+    return types.float32 if dtype.kind == "V" or np.can_cast(dtype, np.float32) else types.float64
 
 
 def _half_to_float(builder: Any, bits: Any) -> Any:
@@ -60,6 +62,11 @@ def _decode(code: Code, dtype: np.dtype[Any], bits: Any) -> Any:
     builder, result = code.builder, code.context.get_value_type(code.result)
     if not dtype.isnative:
         bits = code.call(f"llvm.bswap.v{result.count}i{8 * dtype.itemsize}", bits.type, bits)
+    if dtype.kind == "V":  # the upper half of a float32
+        ints = ir.VectorType(I32, result.count)
+        return builder.bitcast(
+            builder.shl(builder.zext(bits, ints), ints([16] * ints.count)), result
+        )
     if dtype.kind != "f":
         return (builder.sitofp if dtype.kind == "i" else builder.uitofp)(bits, result)
     if dtype.itemsize > 8:

@@ -11,6 +11,7 @@ from kentron.kernels.memory import append_lanes, skip, stack
 from kentron.kernels.processor import LANES
 from kentron.kernels.structs import struct
 from kentron.kernels.threads import SPAN_MULTIPLE
+from kentron.rows.cosine import directions
 from kentron.rows.passes import Table
 from kentron.rows.source import Frame
 
@@ -44,11 +45,11 @@ class Totals:
     def weights(self) -> Doubles:
         return self.lines[:, self.width + WEIGHT]
 
-    def means(self, previous: Doubles) -> Doubles:
-        """Each cluster's mean, or its previous centre if it is empty."""
+    def means(self, previous: Doubles, cosine: bool = False) -> Doubles:
+        """Each cluster's mean or its direction, or its previous centre if it is empty."""
         centers = np.empty_like(previous)
         _divide(self.lines, self.frame, self.k, self.width, previous, centers)
-        return centers
+        return directions(centers, previous) if cosine else centers
 
 
 @struct

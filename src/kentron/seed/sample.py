@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.kernels.arrays import NO_DOUBLES, Doubles, Floats, Ints
-from kentron.rows.base import Rows
+from kentron.rows.base import Measurable, Rows
 from kentron.seed.draws import draw, draw_by_distance, evenly
 
 
@@ -14,7 +14,7 @@ class Sample(NamedTuple):
     weights: Doubles
 
 
-def all_rows(rows: Rows) -> Sample:
+def all_rows(rows: Measurable) -> Sample:
     if rows.weights is None:
         return Sample(np.arange(rows.count, dtype=np.int32), np.ones(rows.count))
     listed = np.flatnonzero(rows.weights).astype(np.int32)
@@ -22,7 +22,7 @@ def all_rows(rows: Rows) -> Sample:
 
 
 def sample_by_distance(
-    rows: Rows,
+    rows: Measurable,
     squared: Floats,
     labels: Ints,
     cluster_weights: Doubles,
@@ -41,7 +41,7 @@ def sample_by_distance(
     return Sample(listed, times / (squared[listed] + unit * floors[labels[listed]]))
 
 
-def draw_about_mean(rows: Rows, size: int, rng: np.random.Generator) -> Sample:
+def draw_about_mean(rows: Measurable, size: int, rng: np.random.Generator) -> Sample:
     """About `size` rows, drawn by their distance from the mean."""
     labels = np.zeros(rows.count, np.int32)
     squared = rows.own_distances(rows.means(labels, 1), labels)

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kentron.clustering import Clustering
-from kentron.fitting import fit, open_input
+from kentron.fitting import fit
+from kentron.inputs import open_input
 from kentron.kernels.arrays import Longs
 from kentron.limits.sizes import SizeLimits
 from kentron.options import Options, is_whole

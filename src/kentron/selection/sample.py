@@ -39,7 +39,8 @@ def study_of(rows: Rows, k: int, size: int | None, rng: np.random.Generator) -> 
 
 
 def study_of_parts(rows: "PartedRows", k: int, size: int | None, rng: np.random.Generator) -> Study:
-    sample = rows.survey(4 * max(size or MOST_ROWS, ROWS_PER_CENTER * k), rng).sample
+    wanted = min(4 * max(MOST_ROWS, ROWS_PER_CENTER * k), rows.sample_room)
+    sample = rows.survey(size or max(wanted, 4 * k), rng).sample
     assert sample
     return study_of(sample, k, size, rng)._replace(population=rows.count)
 

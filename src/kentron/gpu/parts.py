@@ -1,0 +1,98 @@
+"""A GPU's share in a fit: all the rows as one part, or a stream of blocks from the host."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from kentron.assign.assigner import Assigning
+from kentron.gpu.assigner import CudaAssigner
+from kentron.gpu.labeller import CudaLabeller
+from kentron.gpu.rows import CudaRows
+from kentron.kernels.arrays import Doubles, Ints
+from kentron.options import Options
+from kentron.parts.part import Part, Place
+from kentron.parts.rows import PartedRows
+from kentron.parts.streamed import Block, StreamedPart, StreamedRows, Supply
+from kentron.rows.source import Frame
+from kentron.rows.tensors import to_host
+from kentron.rows.totals import Totals
+
+T = TypeVar("T")
+
+
+class CudaPart(StreamedPart):
+    array: Any
+
+    def _open(self, cosine: bool) -> CudaRows:
+        return CudaRows(self.array, cosine)
+
+    def nearest(self, centers: Doubles) -> Tensor:
+        return CudaLabeller(self.rows, iterating=False).nearest(self.rows.sent(centers))
+
+    def predict(self, centers: Doubles) -> Ints:
+        return to_host(self.nearest(centers))
+
+    def _relabel(self, earlier: Ints | None, centers: Doubles) -> tuple[Ints, Totals]:
+        labels = self.nearest(centers)
+        return to_host(labels), self.rows.totals(labels, len(centers), earlier)
+
+
+class ResidentRows(PartedRows):
+    # Passes are cheap here, and work on the sample is not.
+    fewest_sampled, sampled_per_center, sampled_tol = 2**14, 64, None
+
+    def __init__(self, tensor: Tensor, sample_weight: Any, options: Options) -> None:
+        self.count, width = tensor.shape
+        super().__init__(width, width * tensor.itemsize, options)
+        weights = self._checked_weights(sample_weight)
+        self.part = CudaPart(tensor, weights, Place("X", 0), 0, self.terms)
+
+    def map(self, work: Callable[[Part], T]) -> Iterator[T]:
+        yield work(self.part)
+
+    def assigner(self, frame: Frame) -> Assigning:
+        return CudaAssigner(self.part.rows, frame, lambda sizes: setattr(self, "sizes", sizes))
+
+    def labels(self, latest: Doubles) -> Tensor:
+        return self.part.nearest(latest)
+
+    def predict(self, centers: Doubles) -> Tensor:
+        return self.labels(centers)
+
+
+def uploaded(array: NDArray[Any], device: torch.device) -> Tensor:
+    """Through pinned memory and on a stream of its own, so that kernels keep running."""
+    # PyTorch does little with wide unsigned integers, and nothing with long doubles.
+    plain = array.itemsize == 1 or (array.dtype.kind != "u" and array.itemsize <= 8)
+    dtype = getattr(torch, array.dtype.name) if plain else torch.float64
+    staged = torch.empty(array.shape, dtype=dtype, pin_memory=device.type == "cuda")
+    with np.errstate(over="ignore"):  # infinities are named later, with their place
+        to_host(staged)[:] = array
+    if device.type != "cuda":
+        return staged
+    with torch.cuda.stream(torch.cuda.Stream(device)):
+        return staged.to(device)  # waits for the copy alone
+
+
+class UploadedRows(StreamedRows):
+    """Each block is sent on the reader's thread, while the last is worked on."""
+
+    part_class = CudaPart
+
+    def __init__(
+        self, supply: Supply, sample_weight: Any, options: Options, device: torch.device
+    ) -> None:
+        super().__init__(supply, sample_weight, options)
+        self.device = device
+
+    @cached_property
+    def _held(self) -> None:
+        return None
+
+    def _read(self) -> Iterator[Block]:
+        return ((uploaded(array, self.device), place) for array, place in super()._read())
