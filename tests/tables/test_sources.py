@@ -127,3 +127,32 @@ def test_an_embedding_is_used_whole_and_unscaled(form):
 def test_a_row_without_its_embedding_is_named():
     with pytest.raises(ValueError, match='row 20, column "v": not a list of 2 numbers'):
         kentron.segment({"v": [[1.0, 2.0]] * 20 + [None]}, 1)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [1, 2.5, float("nan"), 7],
+        [np.int64(1), np.float32(2.5), None, np.float64(7)],
+        [1, 2.5, pd.NA, 7],
+        (1, "2.5", "NA", 7),
+        np.array([1, 2.5, None, 7], object),
+        pd.Series([1, 2.5, None, 7], dtype=object),
+    ],
+)
+def test_mixed_cells_in_a_dict_keep_their_values(cells):
+    segments = kentron.segment({2024: cells}, 2)
+    segments.write("out.parquet")
+    assert segments.columns[0].name == "2024"
+    np.testing.assert_array_equal(segments.columns[0].values, [1, 2.5, np.nan, 7])
+
+
+def test_a_first_row_without_its_long_embedding_is_named():
+    frame = pd.DataFrame({"vector": [None, *np.eye(20, 1536)]})
+    with pytest.raises(ValueError, match=r"row 0, .* 1536 numbers"):
+        kentron.segment(frame, 2)
+
+
+def test_repeated_names_in_an_arrow_table_are_refused():
+    with pytest.raises(ValueError, match="the same name"):
+        kentron.segment(pa.table([[1, 2], [3, 4]], names=["a", "a"]), 2)

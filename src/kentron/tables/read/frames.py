@@ -1,5 +1,6 @@
 """Reads Parquet files and data frames, whose columns already have types."""
 
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,26 @@ def read_frame(source: str, frame: Any) -> Sheet:
         return _read_pandas(source, frame)
     if isinstance(frame, pl.LazyFrame):
         return _sheet(source, frame)
+    if isinstance(frame, dict):
+        frame = {str(name): _of_one_type(cells) for name, cells in frame.items()}
     try:
         return _sheet(source, pl.DataFrame(frame, strict=False).lazy())
+    except pl.exceptions.DuplicateError:
+        raise InputError(f"{source}: two columns have the same name. Rename one.") from None
     except pl.exceptions.ShapeError:
         raise InputError(f"{source}: its columns differ in length.") from None
+
+
+def _of_one_type(cells: Any) -> Any:
+    """Among mixed cells, Polars goes by the first: it cuts fractions off, or gives up."""
+    if not isinstance(cells, list | tuple) and str(getattr(cells, "dtype", "")) != "object":
+        return cells
+    types = set(map(type, cells)) - {type(None)}
+    if len(types) <= 1 or types <= {list, tuple, np.ndarray}:
+        return list(cells)
+    if all(issubclass(kind, Real) for kind in types):
+        return pl.Series(np.array(cells, float), nan_to_null=True)
+    return [None if cell is None or str(cell) == "nan" else str(cell) for cell in cells]
 
 
 def _sheet(source: str, frame: pl.LazyFrame, names: list[str] | None = None) -> Sheet:
@@ -54,7 +71,7 @@ def _series(column: Any) -> pl.Series:
         return pl.Series(values.astype("M8[us]") if kind == "M" else values, nan_to_null=True)
     if kind in "biuf":
         return pl.Series(column.to_numpy(float, na_value=np.nan), nan_to_null=True)
-    if len(column) and isinstance(column.iloc[0], list | np.ndarray):
+    if isinstance(next(iter(column.dropna()), None), list | np.ndarray):
         return pl.Series([np.ravel(cell).tolist() for cell in column], strict=False)
     text = pl.Series(column.astype(str).mask(column.isna(), "").tolist(), dtype=pl.String)
     return text.cast(pl.Categorical) if column.dtype.name == "category" else text
