@@ -119,3 +119,14 @@ def test_the_input_is_never_overwritten(save, method):
     with pytest.raises(ValueError, match="would overwrite the input"):
         getattr(segments, method)("in.csv")
     assert Path("in.csv").read_text() == "x\n1\n"
+
+
+def test_a_workbooks_title_and_header_keep_their_types():
+    top = [("Sales at", datetime.datetime(2024, 5, 1), None), ("shop", 2023, 2024)]
+    book = openpyxl.Workbook()
+    for row in [*top, ("a", 1.5, 2), ("b", 3.5, 4), ("c", 8.5, 9), ("d", 7.5, 7)]:
+        book.active.append(row)
+    book.save("in.xlsx")
+    kentron.segment("in.xlsx", 2).write("out.xlsx")
+    rows = list(openpyxl.load_workbook("out.xlsx")["data"].values)
+    assert rows[:2] == [(*top[0], None), (*top[1], "cluster")]

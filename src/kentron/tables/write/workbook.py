@@ -52,7 +52,9 @@ def write_workbook(file: BinaryIO, labelled: Labelled, segments: Segments | None
 def _write_data(sheet: Any, cells: Cells, labelled: Labelled) -> None:
     above, header_at = labelled.above(), labelled.sheet.header_at
     for at, row in enumerate(above):
-        cells.put_row(sheet, at, row, "heading" if at == header_at else None)
+        typed = labelled.sheet.typed[at] if labelled.sheet.typed else []  # years stay numbers
+        style = "heading" if at == header_at else None
+        cells.put_row(sheet, at, [*typed, *row[len(typed) :]], style)
     last = len(above) - 1
     for last, values in enumerate(_body(labelled), len(above)):
         cells.put_row(sheet, last, values)
