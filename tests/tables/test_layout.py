@@ -166,3 +166,7 @@ def test_a_large_clean_file_is_never_split_in_python(read, monkeypatch):
     monkeypatch.setattr(delimited, "HEAD_BYTES", 100)
     monkeypatch.delattr(delimited, "body_of")
     assert read("x,y\n" + "1,2\n" * 100) == {"x": [1] * 100, "y": [2] * 100}
+
+
+def test_a_title_with_more_commas_than_the_table_is_not_the_header(read):
+    assert read("Sales, by shop, in May\nx,y\n1,2\n3,4\n5,6\n") == {"x": [1, 3, 5], "y": [2, 4, 6]}

@@ -155,3 +155,19 @@ def test_a_skewed_column_is_described_by_its_median():
     assert (
         segments.traits[0][0].phrase == f"median spend {own:,.0f}, against {overall:,.0f} overall"
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "lowest", "reasons"),
+    [
+        ("joined", 45_000, ["dates"]),
+        ("created_at", 1_700_000_000, ["dates"]),
+        ("joined", 45, []),
+        ("registered voters", 45_000, []),
+        ("郵便番号", 1_000_000, ["an identifier"]),
+        ("Kundennummer", 1000, ["an identifier"]),
+    ],
+)
+def test_names_give_away_counted_days_and_foreign_codes(name, lowest, reasons):
+    table = {"x": [1.5, 2, 8, 9], name: [lowest + step for step in (7, 0, 30, 12)]}
+    assert [left.reason for left in kentron.segment(table, 2).skipped] == reasons

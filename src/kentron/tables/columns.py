@@ -21,10 +21,12 @@ VECTOR_SPREAD = 10  # how many times a typical column's spread the widest may ha
 IDENTIFIERS = {"id", "uid", "key", "code", "zip", "zipcode", "postcode", "phone", "sku", "fips"}
 SERIALS = {"no", "nr", "num", "number", "#", "idx", "row", "rownames"}
 DATES = {"date", "datetime", "timestamp", "datum", "fecha"}
+EVENTS = {"joined", "created", "updated", "modified", "registered", "signup", "dob", "birthday"}
 CATEGORIES = {"category", "channel", "class", "cluster", "group", "label", "region", "segment"}
 CATEGORIES |= {"species", "target", "type"}
 _WORDS = re.compile(r"#|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _OWNED_ID = re.compile(r"(?:cust|customer|client|user|member|account|order|item|product|row)id")
+_JOINED_ID = re.compile(r"(?:番号|コード|nummer|\bplz)$")  # in languages that join their words
 
 IDENTIFIER, CONSTANT = "an identifier", "constant"
 
@@ -67,7 +69,7 @@ def _not_a_measurement(column: Column, sample: Doubles) -> str | None:
         return None
     if column.padded or _is_named_identifier(column, sample, words):
         return IDENTIFIER
-    if _are_dates(sample, words[0], name_key(column.name)):
+    if _are_dates(sample, words, name_key(column.name)):
         return "dates"
     if words[-1] in CATEGORIES and np.ptp(sample) < MOST_CATEGORIES:
         return "category codes"
@@ -76,6 +78,8 @@ def _not_a_measurement(column: Column, sample: Doubles) -> str | None:
 
 def has_identifier_name(column: Column) -> bool:
     words = _words_of(column)
+    if _JOINED_ID.search(name_key(column.name)):
+        return True
     return words[-1] in IDENTIFIERS or words[0] == "id" or bool(_OWNED_ID.fullmatch(words[-1]))
 
 
@@ -110,11 +114,13 @@ def _looks_like_identifier(column: Column) -> bool:
     return bool(is_long or (column.at == 0 and expected_repeats > 10))
 
 
-def _are_dates(sample: Doubles, first_word: str, name: str) -> bool:
+def _are_dates(sample: Doubles, words: list[str], name: str) -> bool:
     low, high = sample[0], sample[-1]
     if name in ("year", "yr") and low >= 1800 and high < 2200:
         return True
-    if first_word in (*DATES, "dt") and low > 10_000:  # a spreadsheet's count of days, or seconds
+    is_event = words[0] in EVENTS and words[1:] in ([], ["at"], ["on"])
+    # A spreadsheet's count of days, or seconds.
+    if (words[0] in (*DATES, "dt") or is_event) and low > 10_000:
         return True
     day, month = sample % 100, sample // 100 % 100
     calendar = (day >= 1) & (day <= 31) & (month >= 1) & (month <= 12)

@@ -62,6 +62,7 @@ class _Shape:
         numbers = Counter(at for line in lower for at in line.numbers)
         self.numeric = {at for at, count in numbers.items() if 2 * count >= filled[at]}
         self.with_units = {at for line in lower for at in line.numbers if has_unit(line.cells[at])}
+        self.width = max(len(line.cells) for line in lower)
         self.typical = sorted(len(line.filled) for line in lower)[len(lower) // 2]
 
     def words(self, line: Line) -> set[int]:
@@ -130,7 +131,8 @@ def _best_names(candidates: list[Line], shape: _Shape) -> Line | None:
     order = -1 if len(shape.numeric) == 1 < shape.typical else 1
     return max(
         candidates,
-        key=lambda line: (not line.is_units, line.distinct, order * line.at),
+        # Commas in a title can give it more cells than the table has columns.
+        key=lambda line: (not line.is_units, min(line.distinct, shape.width), order * line.at),
         default=None,
     )
 
