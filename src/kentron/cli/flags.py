@@ -49,7 +49,7 @@ def flag_of(option: str) -> str:
     return RENAMED.get(option, f"--{option.replace('_', '-')}")
 
 
-def _as_typed(_: object, tokens: Sequence[Token]) -> int | float | str:
+def as_typed(_: object, tokens: Sequence[Token]) -> int | float | str:
     """Leaves the checking to the library's rules. Cyclopts would round 2.5 to an int."""
     for kind in int, float:
         with suppress(ValueError):
@@ -62,7 +62,7 @@ def _field(option: str) -> tuple[str, Any, Any]:
         name=flag_of(option),
         metavar="VALUE",
         help=HELP.get(option),
-        converter=None if option == "checkpoint" else _as_typed,
+        converter=None if option == "checkpoint" else as_typed,
     )
     return option, Annotated[str, parameter], field(default=DEFAULTS[option])
 
@@ -77,6 +77,11 @@ def checked_options(flags: Any) -> dict[str, Any]:
     """The options that differ from their defaults."""
     given = {} if flags is None else asdict(flags)
     options = {name: value for name, value in given.items() if value is not DEFAULTS[name]}
+    check_options(**options)
+    return options
+
+
+def check_options(**options: Any) -> None:
     for name, value in options.items():
         try:
             Options.checked({name: value})
@@ -84,7 +89,6 @@ def checked_options(flags: Any) -> dict[str, Any]:
             # The library goes on to list Python objects, which a command line cannot pass.
             rule = re.sub(r",( a NumPy .*)? or None| or an array of centres", "", str(error))
             raise InputError(flag_of(name) + rule.removeprefix(name)) from None
-    return options
 
 
 def parsed_ks(text: str | None) -> int | range | None:

@@ -1,45 +1,35 @@
 """`kentron palette`. What is slow to import waits for the run, so that --help is quick."""
 
 import math
-from collections.abc import Sequence
 from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from cyclopts import Parameter
+
 from kentron.cli.files import check_output, reading, writing
+from kentron.cli.flags import as_typed, check_options
 from kentron.cli.messages import say
-from kentron.extras import needs_extra
+from kentron.options import is_whole
 from kentron.tables.errors import InputError
 from kentron.views.text import counted
-
-with needs_extra("cli", "The command"):
-    from cyclopts import Parameter, Token, validators
 
 if TYPE_CHECKING:
     from kentron.images.quantize import Palette
 
 MAX_COLORS = 256  # in a PNG's palette
-
-
-def _whole(_: object, tokens: Sequence[Token]) -> int:
-    """Cyclopts would round 2.5."""
-    if not tokens[0].value.isdecimal():
-        raise ValueError(f"{tokens[0].value!r} is not a whole number.")
-    return int(tokens[0].value)
-
-
-WHOLE = Parameter(converter=_whole)
+AS_TYPED = Parameter(converter=as_typed)
 
 
 def palette(
     image: Path,
     /,
     *,
-    k: Annotated[int, WHOLE, Parameter(name=["--colors", "-k"])] = 16,
+    k: Annotated[int, AS_TYPED, Parameter(name=["--colors", "-k"])] = 16,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     json: Annotated[bool, Parameter(negative="", show_default=False)] = False,
-    seed: Annotated[int, WHOLE] = 0,
-    threads: Annotated[int | None, WHOLE, Parameter(validator=validators.Number(gte=1))] = None,
+    seed: Annotated[int, AS_TYPED] = 0,
+    threads: Annotated[int | None, AS_TYPED] = None,
 ) -> None:
     """Reduce a picture to a few colours, and list them.
 
@@ -51,7 +41,8 @@ def palette(
         seed: The same seed gives the same colours.
         threads: The most threads to use. By default, one for each available core.
     """
-    if not 1 <= k <= MAX_COLORS:
+    check_options(random_state=seed, n_threads=threads)
+    if not is_whole(k, 1) or k > MAX_COLORS:
         raise InputError(f"-k must be from 1 to {MAX_COLORS}, which a PNG palette holds, not {k}.")
     from kentron.images.files import read_picture, write_png
     from kentron.images.quantize import quantize
