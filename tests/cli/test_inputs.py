@@ -52,3 +52,29 @@ def test_a_truncated_array_is_refused(command, kept):
 def test_a_missing_file_or_a_folder_is_refused(command):
     assert "absent.csv: cannot read it (no such file" in command.refusal("fit absent.csv -k 1")
     assert "No such .npy or Parquet file" in command.refusal("fit . -k 1")
+
+
+def test_a_point_that_other_columns_make_a_thousands_mark_is_pointed_out(command):
+    Path("in.csv").write_text("price;stock\n1,50;48.100\n2,50;48.300\n")
+    result = command.json("fit in.csv -k 1")
+    assert result["centers"] == [[2, 48_200]]
+    assert any('"48.100" in "stock" as 48100' in line for line in result["decisions"])
+
+
+@pytest.mark.parametrize("name", ["-a.csv", "a[1].csv"])
+def test_a_name_is_taken_as_it_is(command, name):
+    Path("in.csv").rename(name)
+    assert command.json(f"fit ./{name} -k 2")["sizes"] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("in.csv --exclude x y", "y: no such file. Put quotation marks"),
+        ("my table.csv", "my: no such file. Put quotation marks"),
+        ("in.csv in.csv", "Give one table at a time"),
+        ("absent[1].csv", "absent[1].csv: cannot read it"),
+    ],
+)
+def test_a_slip_is_not_taken_for_files_to_stream(command, line, message):
+    assert message in command.refusal(f"fit {line}")

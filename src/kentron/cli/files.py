@@ -9,6 +9,9 @@ from kentron.atomic import check_writable, same_file
 from kentron.tables.errors import InputError, listing
 from kentron.tables.settings import STANDARD_INPUT
 
+STREAMED = (".npy", ".parquet")
+READ_WHOLE = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".xlsb", ".ods")
+
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
@@ -47,8 +50,25 @@ def are_shards(files: Sequence[Path]) -> bool:
     """Whether these are several files, a folder, or a pattern that the shell left as it was."""
     if not files:
         raise InputError("Name the file to read. See --help.")
-    pattern = not files[0].exists() and any(mark in str(files[0]) for mark in "*?[")
-    return len(files) > 1 or pattern or files[0].is_dir()
+    first = files[0]
+    if len(files) == 1:
+        return first.is_dir() or (_is_pattern(first) and first.suffix.lower() not in READ_WHOLE)
+    for file in files:
+        if not (file.exists() or _is_pattern(file) or file.suffix.lower() in STREAMED):
+            raise InputError(
+                f"{file}: no such file. Put quotation marks around a name with spaces, "
+                "and commas between the names of columns."
+            )
+    if first.suffix.lower() in READ_WHOLE:
+        raise InputError(
+            f"{first}: only .npy and Parquet files are read together. "
+            "Give one table at a time, or join them first."
+        )
+    return True
+
+
+def _is_pattern(path: Path) -> bool:
+    return any(mark in str(path) for mark in "*?[") and not path.exists()
 
 
 def check_output(path: Path, flag: str, suffixes: Sequence[str], *sources: Path) -> None:

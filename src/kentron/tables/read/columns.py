@@ -96,6 +96,11 @@ class ColumnReader:
         known = self.reading.decimal or evidence.mark() or self.decimal
         if known == "," and not self.reading.decimal:
             self.notes.append(DECIMAL_COMMA)
+            if not evidence.mark() and "." in (cell := evidence.unclear or ""):
+                self.notes.append(
+                    f"Read {quoted(cell)} in {quoted(blank.label)} as {cell.replace('.', '')}, "
+                    "since other columns have decimal commas (--decimal)."
+                )
         if known or evidence.unclear is None:
             return known or ".", blank
         cell, delimiter = evidence.unclear, self.sheet.delimiter
@@ -140,7 +145,7 @@ class ColumnReader:
     def _bad_cells(self, blank: Column, cells: pl.Series, bad: NDArray[np.bool_]) -> str:
         row, others = int(bad.argmax()), int(bad.sum()) - 1
         cell, name = quoted(str(cells[row]).strip()), quoted(blank.label)
-        more = f", nor are {others:,} more of its cells" * (others > 0)
+        more = f", nor {'is' if others == 1 else 'are'} {others:,} more of its cells" * (others > 0)
         may_be_name = row == 0 and not others and self.sheet.is_typed_in
         skip = len(self.sheet.above)
         or_header = f" If the names are here, pass --skip {skip}." * may_be_name
