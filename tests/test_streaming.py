@@ -53,8 +53,9 @@ def test_dead_centers_are_revived(scale):
     assert same_groups(model.predict(X * scale), GROUPS)
 
 
-def test_a_stream_sorted_by_group_keeps_every_group():
-    model = streamed(MiniBatchKMeans(6), X[np.argsort(GROUPS)])
+@pytest.mark.parametrize("seed", range(8))
+def test_a_stream_sorted_by_group_keeps_every_group(seed):
+    model = streamed(MiniBatchKMeans(6, random_state=seed), X[np.argsort(GROUPS)])
     assert same_groups(model.predict(X), GROUPS)
 
 

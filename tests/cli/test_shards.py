@@ -33,10 +33,10 @@ def test_shards_are_fitted_and_scored_as_one(command, files_given):
 
 
 def test_the_summary_says_that_nothing_is_scaled(command):
-    summary = command.output("fit a.parquet -k 2 --max-memory 1GB --columns y,x")
-    assert "500 rows" in summary
+    summary = command.output("fit a.parquet b.parquet -k 2 --max-memory 1GB --columns y,x")
+    assert "1,200 rows" in summary
     assert "no scaling" in summary
-    assert "2 clusters, of 100 to 400 rows" in summary
+    assert "2 clusters, of 400 to 800 rows" in summary
 
 
 @pytest.mark.parametrize("suffix", ["npy", "parquet"])

@@ -15,6 +15,7 @@ RECENCY = 2.0
 IDLE_ROWS = 8
 MOST_REVIVED = 64  # in one step
 BACK_OFF = 8  # times longer that a centre may be idle, after it proved worth its place
+SURPRISE = 2.0  # times the last batch's pull, beyond which the stream has turned to other rows
 
 
 class Stream:
@@ -25,26 +26,39 @@ class Stream:
         self.weight_exponent = -2000
         self.idle = np.zeros(self.k, np.int64)
         self.patience = np.full(self.k, float(IDLE_ROWS * self.k))
+        self.pull = np.inf
 
     def step(self, rows: Rows) -> None:
         self._rescale_for(rows)
         labels = nearest_centers(rows, self.centers)
         totals = rows.totals(labels, self.k)
         self.idle = np.where(totals.weights > 0, 0, self.idle + rows.count)
+        means = totals.means(self.centers)
+        if self.patience.max() > IDLE_ROWS * self.k:
+            self._watch_for_a_turn(means, totals.weights)
         if (self.idle >= self.patience).any() and self._revive(rows, labels):
             totals = rows.totals(nearest_centers(rows, self.centers), self.k)
+            means = totals.means(self.centers)
         won = np.flatnonzero(totals.weights > 0)
         before = self.weights[won]
         self.weights[won] += totals.weights[won] * self.unit
         kept = np.ones(self.k)
         kept[won] = (before / self.weights[won]) ** RECENCY
-        self.centers = self._blend(rows, totals.means(self.centers), self.centers, kept[:, None])
+        self.centers = self._blend(rows, means, self.centers, kept[:, None])
 
     def credit(self, shares: Doubles, total: float, exponent: int = 0) -> None:
         """Let the centres stand for a weight of total * 2**exponent, in proportion to `shares`."""
         self.weights = shares / shares.sum() * total
         self.weight_exponent = exponent
         self.idle[:] = 0
+
+    def _watch_for_a_turn(self, means: Doubles, weights: Doubles) -> None:
+        """Rows of a new kind may be worth more than the idle centres that were left in place."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            pull = np.abs(means - self.centers).sum(axis=1) @ weights / weights.sum()
+        if pull / SURPRISE > self.pull:
+            self.patience[:] = IDLE_ROWS * self.k
+        self.pull = pull
 
     def _rescale_for(self, rows: Rows) -> None:
         """Each batch scales its own weights, and `unit` converts them."""
