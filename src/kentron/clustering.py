@@ -65,7 +65,7 @@ class Clustering:
         return like(self.centers, np.bincount(to_host(self.labels), minlength=self.n_clusters))
 
     def predict(self, X: Any, **options: Any) -> Ints:
-        """Each row's nearest centre. It takes `columns`, `device`, `max_memory` and `labels_file`."""
+        """Each row's nearest centre. It takes `columns`, `device`, `max_memory`, `labels_file`."""
         centers = to_host(self.centers)
         if not (options or is_parted(X) or self._device or is_on_device(X)):
             return like(X, nearest_centers(rows_for(self, X), centers))

@@ -11,7 +11,8 @@ from kentron.stages import Solution, Stages
 class PartedStages(Stages):
     def solve_parts(self, rows: PartedRows) -> Solution:
         options, size = self.options, 0
-        if self.start is None or self.effort or options.train_size:
+        seeding = rows.seeding(self.k, options) if self.start is None else None
+        if not seeding and (self.start is None or self.effort or options.train_size):
             wanted = max(rows.fewest_sampled, rows.sampled_per_center * self.k)
             size = options.train_size or max(min(wanted, rows.sample_room), 4 * self.k)
         self._phase("reading")
@@ -19,7 +20,9 @@ class PartedStages(Stages):
         if self.checkpoint:
             self.checkpoint.require_data(survey.digest)
         assigner, centers, tolerance = rows.assigner(survey.frame), self.start, None
-        if sample := survey.sample:
+        if seeding:
+            centers = self._find("seeding", lambda: seeding(self.rng))
+        elif sample := survey.sample:
             del survey
             followed = options.callback if options.train_size else None
             stages = Stages(

@@ -44,9 +44,18 @@ def test_the_default_fit_draws_its_sample_there(placement, monkeypatch):
     assert kentron.KMeans(4, device="cuda").fit(X).score(X) == pytest.approx(-result.inertia, 0.1)
 
 
-def test_too_few_distinct_rows_warn(placement):
+@pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
+def test_seeding_there_finds_every_group(scale, monkeypatch):
+    monkeypatch.setattr("kentron.gpu.parts.QUICK_SEARCH", 0)
+    monkeypatch.setattr("kentron.stages.seed", None)
+    X, groups = inputs.blobs(1e3 + 100 * np.eye(20), 8, 1)
+    assert same_groups(kentron.fit(X * scale, 20, device="cuda").labels, groups)
+
+
+@pytest.mark.parametrize("effort", [0, 1])
+def test_too_few_distinct_rows_warn(placement, effort):
     with pytest.warns(UserWarning, match="only 2 distinct rows"):
-        assert kentron.fit(X[np.arange(400) // 200], 3, device="cuda").inertia == 0
+        assert kentron.fit(X[np.arange(400) // 200], 3, device="cuda", effort=effort).inertia == 0
 
 
 def test_a_checkpoint_resumes_to_the_same_bits(tmp_path):

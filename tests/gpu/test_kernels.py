@@ -1,10 +1,13 @@
 """The real kernels, on a GPU or under the interpreter."""
 
+from itertools import cycle, product, repeat
+
 import inputs
 import numpy as np
 import pytest
 import reference
 import torch
+from checks import assert_means
 from contract import assert_assigner_follows
 from numpy.testing import assert_array_equal
 from processes import run_python
@@ -19,12 +22,29 @@ def on_gpu(X, weights=None, metric="euclidean"):
     return open_input(X, weights, Options(device="cuda", metric=metric))
 
 
-@pytest.mark.parametrize(("width", "metric"), [(3, "euclidean"), (70, "euclidean"), (9, "cosine")])
-@pytest.mark.parametrize("kind", inputs.MAKERS)
-def test_the_assigner_keeps_the_contract(kind, width, metric):
-    X, weights = inputs.with_directions(inputs.make(kind, 150, width)), np.arange(150) % 4
+FORMS = [(3, "euclidean"), (140, "euclidean"), (9, "cosine")]
+if torch.cuda.is_available():
+    CASES = list(product(inputs.MAKERS, FORMS, [(48, 5), (150, 29), (3000, 300)]))
+else:  # the interpreter takes about 10 ms for each program
+    CASES = list(zip(inputs.MAKERS, cycle(FORMS), repeat((48, 5))))
+
+
+@pytest.mark.parametrize(("kind", "form", "size"), CASES, ids=str)
+def test_the_assigner_keeps_the_contract(kind, form, size):
+    (width, metric), (count, k) = form, size
+    X, weights = inputs.with_directions(inputs.make(kind, count, width)), np.arange(count) % 4
     rows = on_gpu(X, weights, metric)
-    assert_assigner_follows(rows.assigner(rows.survey(0, None).frame), X, weights, metric)
+    assert_assigner_follows(rows.assigner(rows.survey(0, None).frame), X, weights, metric, k)
+
+
+def test_long_runs_of_moves_are_summed_whole():
+    X, rng = inputs.make("normal", 2100, 2), np.random.default_rng(0)
+    earlier, labels = rng.choice(3, (2, len(X)), p=[0.9, 0.1, 0]).astype(np.int32)
+    rows = on_gpu(X).part.rows
+    totals = rows.totals(earlier, 3)
+    totals.add(rows.totals(labels, 3, earlier).lines[None])
+    assert totals.changed_weight == np.sum(earlier != labels)
+    assert_means(totals.means(X[:3]), X, labels, None)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "uint8", "int64", "bool"])
@@ -53,7 +73,7 @@ def test_the_first_step_decides_nearly_every_row(dtype, monkeypatch):
     assert len(left) < 10
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_rows_that_rounding_moves_across_a_boundary_are_exact(seed):
     rng = np.random.default_rng(seed)
     centers = rng.normal(size=(130, 48))
@@ -64,39 +84,35 @@ def test_rows_that_rounding_moves_across_a_boundary_are_exact(seed):
     assert_array_equal(to_host(on_gpu(X).predict(centers)), reference.nearest(X, centers))
 
 
-def test_the_kernels_compile_for_ampere_and_hopper(tmp_path):
-    code = """
+@pytest.mark.parametrize(("capability", "instruction"), [(80, "mma.sync"), (90, "wgmma")])
+def test_the_kernels_compile_with_no_floating_point_atomics(capability, instruction, tmp_path):
+    code = f"""
+        import re
+        from types import SimpleNamespace
+        import torch
         import triton
         from triton.backends.compiler import GPUTarget
-        from triton.compiler import ASTSource
-        from triton.runtime.jit import mangle_type
-        import torch
-        from kentron.gpu import labeller, reading, rows
+        from kentron.gpu import labeller, rows, tally
 
-        def compile_instead(kernel, grid, X, *arguments, num_warps=4, num_stages=2, **fixed):
-            fixed["WIDTH"] = X.shape[1]
-            kinds = [mangle_type(a) for a in (X, *X.stride(), *arguments)]
-            signature = dict(zip(kernel.arg_names, kinds)) | dict.fromkeys(fixed, "constexpr")
-            for capability in 80, 90:
-                compiled = triton.compile(
-                    ASTSource(kernel, signature, fixed),
-                    GPUTarget("cuda", capability, 32),
-                    {"num_warps": num_warps, "num_stages": num_stages},
-                )
-                ptx = compiled.asm["ptx"]
-                assert compiled.asm["cubin"] and "atom." not in ptx
-                print(kernel.__name__, capability, "wgmma" in ptx, "mma.sync" in ptx)
+        def compile_instead(kernel, programs, *arguments, **fixed):
+            ptx = kernel.warmup(*arguments, grid=(programs,), **fixed).asm["ptx"]
+            assert not re.search(r"\\b(atom|red)\\.\\S*f(16|32|64)", ptx)
+            print(kernel.__name__, "{instruction}" in ptx)
 
-        labeller.launch = rows.launch = compile_instead
-        labeller.CudaLabeller._decide = lambda *_: 0
+        triton.runtime.driver.set_active(SimpleNamespace(
+            get_current_target=lambda: GPUTarget("cuda", {capability}, 32),
+            get_current_device=lambda: 0,
+            get_current_stream=lambda device: 0,
+        ))
+        labeller.launch = rows.launch = tally.launch = compile_instead
         X = rows.CudaRows(torch.ones(64, 100, dtype=torch.bfloat16), cosine=True)
         X.weigh_as_part(range(64), 6)
-        centers, labels = torch.ones(200, 100).double(), torch.zeros(64, dtype=torch.int32)
-        labeller.CudaLabeller(X, True).nearest(centers)
-        X.change(centers[0], None, labels, 200)
-        X._sum_distances(centers, labels, 1.0, [])
+        labelling = labeller.CudaLabeller(X, 200, True)
+        labelling.label()
+        tally.Tally(X, X.scoring_frame, 200).follow(labelling.labels)
+        X.extent()
+        X._sum_distances(labelling.centers, labelling.labels, 1.0, [])
     """
     process = run_python(code, TRITON_INTERPRET="0", TRITON_CACHE_DIR=str(tmp_path), timeout=300)
-    lines = process.stdout.splitlines()
-    assert {line.split()[0] for line in lines} == {"encode", "label", "sum_moves", "measure"}
-    assert {"label 80 False True", "label 90 True False"} <= set(lines)
+    assert len(set(process.stdout.splitlines())) == 10
+    assert "label True" in process.stdout

@@ -1,7 +1,7 @@
 """A GPU's share in a fit: all the rows as one part, or a stream of blocks from the host."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,16 +13,19 @@ from kentron.assign.assigner import Assigning
 from kentron.gpu.assigner import CudaAssigner
 from kentron.gpu.labeller import CudaLabeller
 from kentron.gpu.rows import CudaRows
+from kentron.gpu.seeding import plus_plus
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.options import Options
 from kentron.parts.part import Part, Place
-from kentron.parts.rows import PartedRows
+from kentron.parts.rows import PartedRows, Seeding
 from kentron.parts.streamed import Block, StreamedPart, StreamedRows, Supply
 from kentron.rows.source import Frame
 from kentron.rows.tensors import to_host
 from kentron.rows.totals import Totals
 
 T = TypeVar("T")
+# The products in one scan of the sample. Beyond them, the CPU's search would take most of the time.
+QUICK_SEARCH = 2**32
 
 
 class CudaPart(StreamedPart):
@@ -32,7 +35,7 @@ class CudaPart(StreamedPart):
         return CudaRows(self.array, cosine)
 
     def nearest(self, centers: Doubles) -> Tensor:
-        return CudaLabeller(self.rows, iterating=False).nearest(self.rows.sent(centers))
+        return CudaLabeller(self.rows, len(centers), iterating=False).nearest(centers)
 
     def predict(self, centers: Doubles) -> Ints:
         return to_host(self.nearest(centers))
@@ -57,6 +60,14 @@ class ResidentRows(PartedRows):
 
     def assigner(self, frame: Frame) -> Assigning:
         return CudaAssigner(self.part.rows, frame, lambda sizes: setattr(self, "sizes", sizes))
+
+    def seeding(self, k: int, options: Options) -> Seeding | None:
+        sample = min(self.count, max(self.fewest_sampled, self.sampled_per_center * k))
+        is_slow = options.effort == "auto" and sample * k * self.width > QUICK_SEARCH
+        is_plain = options.init == "k-means++" and options.runs == 1 and not options.train_size
+        if is_plain and (is_slow or not options.search_effort):
+            return partial(plus_plus, self.part.rows, k)
+        return None
 
     def labels(self, latest: Doubles) -> Tensor:
         return self.part.nearest(latest)

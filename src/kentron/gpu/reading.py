@@ -1,37 +1,18 @@
 """Kernels that read rows of any dtype and layout in float64, and measure them."""
 
-from contextlib import nullcontext
-from typing import Any
-
-import numpy as np
-import torch
 import triton
 import triton.language as tl
 
-LARGEST_CODE = tl.constexpr(60000.0)
-
-
-def launch(
-    kernel: Any, grid: tuple[int, ...], X: torch.Tensor, *arguments: Any, **fixed: Any
-) -> None:
-    """Every kernel takes the rows and their strides first. The interpreter runs on NumPy."""
-    with torch.cuda.device(X.device) if X.is_cuda else nullcontext(), np.errstate(all="ignore"):
-        kernel[grid](X, *X.stride(), *arguments, WIDTH=X.shape[1], **fixed)
+INFINITY = tl.constexpr(float("inf"))
 
 
 @triton.jit
 def read(
-    X,
-    row_stride,
-    column_stride,
-    factors,
-    rows,
-    columns,
-    live,
-    WIDTH: tl.constexpr,
-    COSINE: tl.constexpr,
-):
-    """The live rows, at unit length for cosine, and zeros elsewhere. `rows` is int64."""
+    X, row_stride, column_stride, factors, rows, columns, live,
+    WIDTH: tl.constexpr, COSINE: tl.constexpr,
+):  # fmt: skip
+    """The live rows, at unit length for cosine, and zeros elsewhere."""
+    rows = rows.to(tl.int64)
     places = rows[:, None] * row_stride + columns[None, :].to(tl.int64) * column_stride
     values = tl.load(X + places, live[:, None] & (columns[None, :] < WIDTH), 0)
     if X.dtype.element_ty.primitive_bitwidth < 32:
@@ -44,10 +25,9 @@ def read(
 
 
 @triton.jit
-def read_packed(matrix, rows, columns, live, WIDTH: tl.constexpr):
-    """From a contiguous matrix, in its own dtype."""
-    places = rows[:, None].to(tl.int64) * WIDTH + columns[None, :]
-    return tl.load(matrix + places, live[:, None] & (columns[None, :] < WIDTH), 0)
+def read_centers(centers, listed, columns, live, WIDTH: tl.constexpr):
+    places = listed[:, None].to(tl.int64) * WIDTH + columns[None, :]
+    return tl.load(centers + places, live[:, None] & (columns[None, :] < WIDTH), 0)
 
 
 @triton.jit
@@ -57,30 +37,30 @@ def in_frame(values, frame, columns, WIDTH: tl.constexpr):
 
 
 @triton.jit
-def encode(
-    X, row_stride, column_stride, factors, frame, count, codes, squares, blurs,
-    WIDTH: tl.constexpr, COSINE: tl.constexpr, STORES: tl.constexpr,
+def extremes(
+    X, row_stride, column_stride, factors, weights, count, lows, highs,
+    WIDTH: tl.constexpr, COSINE: tl.constexpr, WEIGHTED: tl.constexpr,
     ROWS: tl.constexpr, COLUMNS: tl.constexpr,
 ):  # fmt: skip
-    """Round rows in the frame to float16, and note their squared lengths and what that lost."""
-    rows = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)
-    live = rows < count
-    square, lost = tl.zeros((ROWS,), tl.float64), tl.zeros((ROWS,), tl.float64)
+    """Each program's extent of the rows with weight. Any value that is not finite makes a high
+    infinite."""
+    program = tl.program_id(0).to(tl.int64)
     for first in range(0, WIDTH, COLUMNS):
-        columns = first + tl.arange(0, COLUMNS)
-        values = read(X, row_stride, column_stride, factors, rows, columns, live, WIDTH, COSINE)
-        values = in_frame(values, frame, columns, WIDTH)
-        code = tl.minimum(tl.maximum(values.to(tl.float32), -LARGEST_CODE), LARGEST_CODE).to(
-            tl.float16
-        )
-        error = values - code.to(tl.float32).to(tl.float64)
-        square += tl.sum(values * values, 1)
-        lost += tl.sum(error * error, 1)
-        if STORES:
-            inside = live[:, None] & (columns[None, :] < WIDTH)
-            tl.store(codes + rows[:, None] * WIDTH + columns[None, :], code, inside)
-    tl.store(squares + rows, square.to(tl.float32), live)
-    tl.store(blurs + rows, tl.sqrt(lost).to(tl.float32), live)
+        columns, at = first + tl.arange(0, COLUMNS), program * ROWS
+        low = tl.full((ROWS, COLUMNS), INFINITY, tl.float64)
+        high = -low
+        while at < count:
+            rows = at + tl.arange(0, ROWS)
+            live = rows < count
+            values = read(X, row_stride, column_stride, factors, rows, columns, live, WIDTH, COSINE)
+            if WEIGHTED:
+                live = tl.load(weights + rows, live, 0) > 0
+            low = tl.where(live[:, None] & (values < low), values, low)
+            high = tl.where(live[:, None] & (values > high), values, high)
+            high = tl.where(tl.abs(values) < INFINITY, high, INFINITY)
+            at += tl.num_programs(0) * ROWS
+        tl.store(lows + program * WIDTH + columns, tl.min(low, 0), columns < WIDTH)
+        tl.store(highs + program * WIDTH + columns, tl.max(high, 0), columns < WIDTH)
 
 
 @triton.jit
@@ -92,10 +72,10 @@ def measure(
     rows = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)
     live = rows < count
     own, before, after = tl.load(labels + rows, live, 0), tl.load(scales), tl.load(scales + 1)
-    total = tl.zeros((ROWS,), tl.float64)
+    squares = tl.zeros((ROWS, COLUMNS), tl.float64)
     for first in range(0, WIDTH, COLUMNS):
         columns = first + tl.arange(0, COLUMNS)
         values = read(X, row_stride, column_stride, factors, rows, columns, live, WIDTH, COSINE)
-        gaps = (values * before - read_packed(centers, own, columns, live, WIDTH) * before) * after
-        total += tl.sum(gaps * gaps, 1)
-    tl.store(out + rows, total, live)
+        gaps = (values * before - read_centers(centers, own, columns, live, WIDTH) * before) * after
+        squares += gaps * gaps
+    tl.store(out + rows, tl.sum(squares, 1), live)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 from triton import cdiv, next_power_of_2
 
-from kentron.gpu.reading import launch, measure
-from kentron.gpu.summing import sum_moves
+from kentron.gpu.launching import launch
+from kentron.gpu.reading import extremes, measure
+from kentron.gpu.tally import Tally
 from kentron.kernels.arrays import Doubles, Floats, Ints
 from kentron.rows import frames
 from kentron.rows.base import Measurable
@@ -21,11 +22,11 @@ from kentron.rows.dense import SAMPLE_SIZE, DenseRows
 from kentron.rows.passes import LEAST_KEPT, MOST_KEPT
 from kentron.rows.source import Frame
 from kentron.rows.tensors import to_host
-from kentron.rows.totals import EXTRA, Totals
+from kentron.rows.totals import Totals
 
 VALUES_AT_ONCE = 2**24  # that PyTorch widens to float64
-BUSY_PROGRAMS = 2048  # enough to fill any GPU
-ROWS = 32  # that a program sums or measures at a time
+BUSY_PROGRAMS = 1024  # enough to fill any GPU
+TILE_VALUES = 1024  # that a program holds in float64
 
 
 class CudaRows(Measurable):
@@ -35,7 +36,9 @@ class CudaRows(Measurable):
         super().__init__(tuple(tensor.shape), None, None, cosine)
         self.tensor = tensor.view(torch.uint8) if tensor.dtype == torch.bool else tensor
         self.slack = cosine * cosine_slack(self.width)
-        self.columns_at_once = min(max(next_power_of_2(self.width), 16), 64)
+        columns = min(max(next_power_of_2(self.width), 8), 128)
+        self.form = {"WIDTH": self.width, "COSINE": cosine}
+        self.tile = {"ROWS": TILE_VALUES // columns, "COLUMNS": columns}
         # Kernels take these even where they do not read them.
         self.factors = self.device_weights = self.new(1)
         if cosine:
@@ -45,6 +48,19 @@ class CudaRows(Measurable):
 
     def new(self, *shape: int, dtype: torch.dtype = torch.float64) -> Tensor:
         return torch.empty(shape, dtype=dtype, device=self.tensor.device)
+
+    def has_room(self, size: int) -> bool:
+        """Whether so many bytes would leave half of the free memory."""
+        if not self.tensor.is_cuda or size <= 8 * VALUES_AT_ONCE:
+            return size <= 8 * VALUES_AT_ONCE
+        device = self.tensor.device
+        cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        return bool(2 * size < torch.cuda.mem_get_info(device)[0] + cached)
+
+    def source(self, part: slice = slice(None)) -> tuple[Any, ...]:
+        """The arguments by which kernels read some of the rows."""
+        X = self.tensor[part]
+        return X, *X.stride(), self.factors[part] if self.cosine else self.factors
 
     def sent(self, values: Any) -> Tensor:
         if isinstance(values, Tensor):
@@ -107,14 +123,17 @@ class CudaRows(Measurable):
         return frames.frame_within(*self.extent())
 
     def extent(self) -> tuple[Doubles, Doubles]:
-        low, high = self.new(self.width).fill_(np.inf), self.new(self.width).fill_(-np.inf)
-        for rows in self.slices():
-            values = self.widened(rows)
-            if self.weights is not None:
-                values = values[self.device_weights[rows] > 0]
-            if len(values):
-                low, high = low.minimum(values.amin(dim=0)), high.maximum(values.amax(dim=0))
-        return to_host(low), to_host(high)
+        programs = min(cdiv(self.count, self.tile["ROWS"]), BUSY_PROGRAMS)
+        lows, highs = self.new(2, programs, self.width)
+        launch(
+            extremes, programs, *self.source(), self.device_weights, self.count, lows, highs,
+            WEIGHTED=self.weights is not None, **self.form, **self.tile,
+        )  # fmt: skip
+        low, high = to_host(torch.stack([lows.amin(dim=0), highs.amax(dim=0)]))
+        if high.max() == np.inf:
+            for rows in self.slices():
+                self._checked(rows)
+        return low, high
 
     def distinct(self, candidates: Iterable[Ints], wanted: int) -> Doubles:
         found, step = np.empty((0, self.width)), 2 * wanted + VALUES_AT_ONCE // 16 // self.width
@@ -127,41 +146,19 @@ class CudaRows(Measurable):
                     return found
         return found
 
-    def change(self, frame: Tensor, earlier: Tensor | None, labels: Tensor, k: int) -> Tensor:
-        """How the totals differ from those of the earlier labels, or from none."""
-        if earlier is None:
-            moved, clusters = torch.arange(self.count, device=labels.device), labels
-        else:
-            moved = (labels != earlier).nonzero().squeeze(1)
-            clusters = torch.cat([labels[moved], earlier[moved]])
-        if not len(moved):
-            return self.new(1, k, self.width + EXTRA).zero_()
-        clusters, entries = clusters.sort(stable=True)
-        starts = torch.searchsorted(
-            clusters, torch.arange(k + 1, dtype=labels.dtype, device=labels.device)
-        )
-        parts = max(min(BUSY_PROGRAMS // k, len(entries) // (4 * ROWS * k)), 1)
-        change = self.new(parts, k, self.width + EXTRA)
-        launch(
-            sum_moves, (k, parts), self.tensor, self.factors, self.device_weights, frame,
-            moved, len(moved), entries, starts, change, COSINE=self.cosine,
-            WEIGHTED=self.weights is not None, ROWS=ROWS, COLUMNS=self.columns_at_once,
-        )  # fmt: skip
-        return change
-
     def totals(self, labels: Ints, k: int, earlier: Ints | None = None) -> Totals:
         """On the host. Given `earlier` labels, they hold the change since those."""
-        frame, before = self.summing_frame, None if earlier is None else self.sent(earlier)
-        return Totals(
-            frame, to_host(self.change(self.sent_frame(frame), before, self.sent(labels), k))
-        )
+        tally = Tally(self, self.summing_frame, k)
+        if earlier is not None:
+            tally.counted.copy_(self.sent(earlier))
+        tally.follow(self.sent(labels))
+        return Totals(self.summing_frame, to_host(tally.lines[None]))
 
     def _sum_distances(self, centers: Doubles, labels: Ints, scale: float, kept: Floats) -> float:
         squared, scales = self.new(self.count), self.sent(np.sort([scale, 1.0]))
         launch(
-            measure, (cdiv(self.count, ROWS),), self.tensor, self.factors, self.count,
-            self.sent(centers), self.sent(labels), scales, squared,
-            COSINE=self.cosine, ROWS=ROWS, COLUMNS=self.columns_at_once,
+            measure, cdiv(self.count, self.tile["ROWS"]), *self.source(), self.count,
+            self.sent(centers), self.sent(labels), scales, squared, **self.form, **self.tile,
         )  # fmt: skip
         if self.weights is not None:
             squared = squared.where(self.device_weights > 0, 0)

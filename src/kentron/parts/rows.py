@@ -23,6 +23,7 @@ from kentron.rows.source import Frame
 from kentron.rows.tensors import to_host
 
 T = TypeVar("T")
+Seeding = Callable[[np.random.Generator], Doubles]
 ROW_OVERHEAD = 64  # bytes that a row needs beside its values: labels, weights, distances
 SAMPLE_SHARE = 1 / 8  # of max_memory. It is held twice for a moment.
 
@@ -57,6 +58,10 @@ class PartedRows(Outline, ABC):
 
     def assigner(self, frame: Frame) -> Assigning:
         return PartedAssigner(self, frame)
+
+    def seeding(self, k: int, options: Options) -> Seeding | None:
+        """A way to the first centres where the rows lie, to be taken instead of a sample."""
+        return None
 
     @property
     def terms(self) -> Terms:

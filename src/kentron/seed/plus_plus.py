@@ -39,14 +39,14 @@ def plus_plus(rows: Rows, k: int, rng: np.random.Generator) -> Doubles:
         if rows.width > SKETCH_WIDTH:
             from kentron.seed.sparse import greedy_sparse
 
-            return rows.take(greedy_sparse(cast("SparseRows", rows), k, _trials(k), rng))
+            return rows.take(greedy_sparse(cast("SparseRows", rows), k, trials_for(k), rng))
     dense, chosen = rows.sketch(), None
     if suits_bytes(dense, k):
         chosen = _greedy(dense, k, BYTES, rng)
     return rows.take(_greedy(dense, k, DIFFERENCES, rng) if chosen is None else chosen)
 
 
-def _trials(k: int) -> int:
+def trials_for(k: int) -> int:
     return min(2 + int(math.log(k)), MAX_TRIALS)
 
 
@@ -63,7 +63,7 @@ def _sample(rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator) 
 
 def _greedy(rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator) -> Ints | None:
     """The chosen rows, or None if the arithmetic proved too coarse for them."""
-    sample, trials = _sample(rows, k, arithmetic, rng), _trials(k)
+    sample, trials = _sample(rows, k, arithmetic, rng), trials_for(k)
     seeder = Seeder(rows, *sample, arithmetic)
     chosen = sample.rows[draw(sample.weights, rng.random(1))]
     seeder.cover(chosen)
