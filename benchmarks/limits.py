@@ -13,6 +13,7 @@ import sys
 
 import datasets
 import numpy as np
+from markdown import print_table
 from measure import distinct_start, environment, timed
 
 EQUAL_ROWS, EQUAL_WIDTH, EQUAL_K = 20_000, 16, 50
@@ -82,12 +83,6 @@ def apart(task, library, *args, python=sys.executable):
     command = [python, __file__, "--run", json.dumps([task.__name__, library, *args])]
     done = subprocess.run(command, env=environment(library), stdout=subprocess.PIPE, check=True)
     return json.loads(done.stdout.splitlines()[-1])
-
-
-def print_table(title, header, lines):
-    print(f"\n## {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
-    for cells in lines:
-        print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 def equal_lines(peer_python):

@@ -1,11 +1,13 @@
 """Prints the benchmarks' tables."""
 
+from itertools import chain
+
 import numpy as np
 
 
 def print_table(title, header, lines):
     print(f"\n### {title}\n")
-    for line in [header, ["---"] * len(header), *lines]:
+    for line in chain([header, ["---"] * len(header)], lines):
         print("|", " | ".join(map(str, line)), "|", flush=True)
 
 

@@ -18,24 +18,32 @@ from pathlib import Path
 MALL = Path(__file__).parents[2] / "shared/data/tables/Mall_Customers.csv"
 PATIENCE = 6.0  # seconds; a longer run varies little, so it is not repeated
 
-SCRIPT = """
-import sys
+KINDS = {"csv": "csv", "xlsx": "excel", "parquet": "parquet"}  # as pandas names them
+
+STEPS = """
 import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import StandardScaler
 
+def segment(frame, k):
+    numbers = frame.select_dtypes("number").drop(columns="CustomerID", errors="ignore")
+    X = numbers.fillna(numbers.median())
+    skewed = X.columns[(X.skew() > 1) & (X.min() >= 0)]
+    X[skewed] = np.log1p(X[skewed])
+    X = StandardScaler().fit_transform(X)
+    frame["cluster"] = KMeans(k, random_state=0).fit_predict(X)
+    return frame["cluster"].value_counts(), numbers.groupby(frame["cluster"]).mean()
+"""
+SCRIPT = f"""{STEPS}
+import sys
+
 path, k, *output = sys.argv[1:]
-frame = pd.read_csv(path)
-numbers = frame.select_dtypes("number").drop(columns="CustomerID", errors="ignore")
-X = numbers.fillna(numbers.median())
-skewed = X.columns[(X.skew() > 1) & (X.min() >= 0)]
-X[skewed] = np.log1p(X[skewed])
-X = StandardScaler().fit_transform(X)
-frame["cluster"] = KMeans(int(k), random_state=0).fit_predict(X)
-print(frame["cluster"].value_counts(), numbers.groupby(frame["cluster"]).mean())
+kind = {KINDS}[path.rpartition(".")[2]]
+frame = getattr(pd, "read_" + kind)(path)
+print(*segment(frame, int(k)))
 if output:
-    frame.to_csv(output[0], index=False)
+    getattr(frame, "to_" + kind)(output[0], index=False)
 """
 
 # Eight groups in 20 columns, of which five are skewed amounts and one has gaps.

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from checks import assert_exact, assert_same_bits, assert_same_fit, same_groups
-from distributed import Client, LocalCluster
+from distributed import Client, Event, LocalCluster
 from numpy.testing import assert_array_equal
 
 import kentron
@@ -113,12 +113,14 @@ def test_a_killed_worker_changes_nothing(client, mid_task):
     victim, process = next(iter(client.run(os.getpid).items()))
 
     def die_soon():
+        Event("dying").set()
         time.sleep(0.3)
         os.kill(os.getpid(), signal.SIGKILL)
 
     def strike(iteration, *_):
         if iteration == 2 and mid_task:  # the next pass queues behind this task
-            strike.task = client.submit(die_soon, workers=victim, pure=False, priority=9)
+            strike.task = client.submit(die_soon, workers=victim, pure=False)
+            assert Event("dying").wait(timeout=30)
         elif iteration == 2:
             os.kill(process, signal.SIGKILL)
 
