@@ -137,6 +137,8 @@ class KMeans(Estimator):
         n_threads: None obeys OMP_NUM_THREADS, CPU affinity and container quotas.
         verbose: Show a progress bar.
         callback: Called as callback(iteration, centers, changed). Return True to stop the fit.
+        algorithm, copy_x: scikit-learn's. They change nothing: all algorithms give one answer, and
+            the input is never changed.
 
     >>> KMeans(2, init=[[0], [5]]).fit([[0], [1], [10], [11]]).predict([[2], [9]]).tolist()
     [0, 1]
@@ -165,6 +167,8 @@ class KMeans(Estimator):
         n_threads: int | None = DEFAULTS["n_threads"],
         verbose: bool = DEFAULTS["verbose"],
         callback: Any = DEFAULTS["callback"],
+        algorithm: str = "lloyd",
+        copy_x: bool = True,
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -186,7 +190,11 @@ class KMeans(Estimator):
         self.n_threads = n_threads
         self.verbose = verbose
         self.callback = callback
+        self.algorithm = algorithm
+        self.copy_x = copy_x
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        if self.algorithm not in ("lloyd", "elkan"):
+            raise ValueError(f"algorithm must be 'lloyd' or 'elkan', not {self.algorithm!r}.")
         options = {name: getattr(self, name) for name in DEFAULTS}
         return self._adopt(fit(X, self.n_clusters, sample_weight, **options))
