@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import tables
-from sklearn import cluster, metrics, preprocessing
+from sklearn import cluster, metrics
+from sklearn.preprocessing import StandardScaler, normalize
 
 import kentron
 
@@ -50,7 +51,7 @@ def words(count, width):
     topics = rng.integers(width, size=50)[rng.integers(50, size=count)]
     used = (topics[:, None] * (np.arange(24) % 2) + rng.zipf(1.3, (count, 24))) % width
     places = np.arange(count, dtype=np.int32).repeat(24), used.ravel().astype(np.int32)
-    return preprocessing.normalize(csr_array((np.ones(used.size), places), (count, width)))
+    return csr_array((np.ones(used.size), places), (count, width))
 
 
 def estimator(ours, k, name="KMeans", **options):
@@ -79,7 +80,7 @@ def cosine(ours, count, width, k):
     X = np.float32(mixture(count, width))
     if ours:
         return partial(kentron.fit, X, k, metric="cosine")
-    return lambda: estimator(ours, k).fit(preprocessing.normalize(X))
+    return lambda: estimator(ours, k).fit(normalize(X))
 
 
 def tensor(ours, count, width, k):
@@ -236,7 +237,7 @@ def scoring_command(ours, count, width, k):
     if ours:
         process("-m", "kentron", "fit", "table.csv", "-k", k, "--model", "model")()
         return process("-m", "kentron", "predict", "model", "table.csv", "-o", "labelled.csv")
-    steps = SimpleImputer(strategy="median"), preprocessing.StandardScaler(), estimator(ours, k)
+    steps = SimpleImputer(strategy="median"), StandardScaler(), estimator(ours, k)
     joblib.dump(make_pipeline(*steps).fit(frame), "model")
     return process("-c", SCORING_SCRIPT)
 
@@ -292,7 +293,7 @@ CASES = [
     Case('`init="random"`', SKLEARN, fitting(init="random", n_init=1)),
     Case("cosine", SKLEARN, cosine, ((500, 64, 5), (100_000, 256, 40))),
     Case("one column", SKLEARN, fitting(), ((500, 1, 5), (1_000_000, 1, 12))),
-    Case("sparse rows", SKLEARN, fitting(lambda X: X, words), ((500, 900, 5), (100_000, 30_000, 40))),
+    Case("sparse rows", SKLEARN, fitting(normalize, words), ((500, 900, 5), (100_000, 30_000, 40))),
     Case("a bfloat16 tensor", SKLEARN, tensor),
     Case("equal sizes", "k-means-constrained", equal_sizes, ((200, 12, 5), (10_000, 24, 20))),
     Case("`MiniBatchKMeans.fit`", SKLEARN, fitting(name="MiniBatchKMeans")),

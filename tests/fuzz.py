@@ -32,7 +32,23 @@ PIECES = [
     b"9" * 3000,
 ]
 NUMBERS = b"0 -1 1 7 16384 1048576 4294967296 1e308 x".split()
-VALUES = [None, True, -1, 0, 1e308, -1e308, 10**400, "", "a", [], {}, [[]], [None], [1, "a"], {"a": 1}]
+VALUES = [
+    None,
+    True,
+    -1,
+    0,
+    1e308,
+    -1e308,
+    10**400,
+    "",
+    "a",
+    [],
+    {},
+    [[]],
+    [None],
+    [1, "a"],
+    {"a": 1},
+]
 
 
 def mangled(content, rng):
@@ -99,7 +115,9 @@ def write_originals():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.lognormal(3, 1.5, (24, 3)).round(2), columns=["größe", "b", "c"])
     np.save("array.npy", frame)
-    frame = frame.assign(id=range(24), day=pd.date_range("2020", periods=24), note=["x, y", ""] * 12)
+    frame = frame.assign(
+        id=range(24), day=pd.date_range("2020", periods=24), note=["x, y", ""] * 12
+    )
     frame.iloc[3, 1] = np.nan
     frame.to_csv("comma.csv", index=False)
     frame.to_csv("semicolon.csv", sep=";", decimal=",", encoding="latin-1")

@@ -85,6 +85,20 @@ def test_a_forked_child_fits_on_threads_of_its_own():
     assert child.endswith("True")
 
 
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_joblib_workers_get_what_the_parent_does(backend):
+    code = f"""
+        from joblib import Parallel, delayed
+        import inputs, kentron
+
+        X = inputs.make("clustered", 200_000, 8)  # large enough to arrive as a read-only map
+        own = [kentron.fit(X, k).inertia for k in (5, 6)]
+        theirs = Parallel(2, "{backend}")(delayed(kentron.fit)(X, k) for k in (5, 6))
+        print(own == [result.inertia for result in theirs])
+    """
+    assert run_python(code).stdout.split() == ["True"]
+
+
 def test_ctrl_c_ends_long_work_and_leaves_the_library_usable():
     code = """
         import signal, threading

@@ -25,6 +25,11 @@ STARTS = st.sampled_from(inputs.NAMED_STARTS)
 EMPTY_RULES = st.sampled_from(inputs.EMPTY_RULES)
 
 
+@pytest.fixture(autouse=True)
+def screen_even_few_rows(monkeypatch):
+    monkeypatch.setattr("kentron.assign.nearest.USUAL_PASSES", 10**9)
+
+
 @each_shape
 @given(data=st.data(), init=STARTS, empty=EMPTY_RULES, max_iter=st.sampled_from([1, 2, 5, 40]))
 def test_labels_equal_the_reference_and_predict(n_rows, width, data, init, empty, max_iter):

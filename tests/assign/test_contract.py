@@ -62,6 +62,12 @@ def test_an_assigner_reports_the_change_in_the_totals(kind, stored):
 
 
 @pytest.mark.parametrize("kind", inputs.MAKERS)
+def test_an_assigner_of_very_few_rows_does_too(kind):
+    X = inputs.make(kind, 40, 9)
+    assert_assigner_follows(Assigner(open_rows(X)), X, None, k=5)
+
+
+@pytest.mark.parametrize("kind", inputs.MAKERS)
 def test_an_assigner_of_parts_does_too(kind):
     X, weights = inputs.make(kind, 333, 9), np.arange(333) % 4
     rows = open_input(da.from_array(X, (100, 9)), weights, Options())

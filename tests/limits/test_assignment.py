@@ -25,6 +25,11 @@ SMALL = inputs.problems(st.integers(1, 90), inputs.NARROW) | inputs.problems(
 )
 
 
+@pytest.fixture(autouse=True)
+def screen_even_few_rows(monkeypatch):
+    monkeypatch.setattr("kentron.limits.surveys.FEW_TERMS", 0)
+
+
 def limits_with(slack_below, slack_above, count, k):
     return SizeLimits(
         max(count // k - slack_below, 0), min(-(-count // k) + min(slack_above, 8), count)
@@ -52,6 +57,12 @@ def test_the_cost_is_that_of_the_exact_solver(problem, below, above, weighted):
     limits = limits_with(below, above, len(X), problem.k)
     for centers, labels in steps(open_rows(X, weights), problem.start(), limits):
         assert_cheapest(X, centers, weights, labels, limits)
+
+
+def test_sparse_rows_may_lie_further_apart_than_float64_can_say():
+    X, limits = inputs.make("full_range", 30, 3), limits_with(0, 0, 30, 3)
+    for centers, labels in steps(open_rows(csr_array(X)), X[:3].copy(), limits):
+        assert_cheapest(X, centers, None, labels, limits)
 
 
 @pytest.mark.parametrize(("form", "metric"), [

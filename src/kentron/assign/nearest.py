@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # Preparing the screen costs about this many cycles, and as much as this many rows done directly.
 SET_UP_CYCLES, SET_UP_ROWS = 200_000, 4
+USUAL_PASSES = 8
 
 
 class Labelling(Protocol):
@@ -32,10 +33,36 @@ class Labelling(Protocol):
         """End a pass over all the rows. Raises if one was not finite."""
 
 
+class DirectLabeller:
+    """For so few rows that even many iterations would not repay the screen's set-up."""
+
+    def __init__(self, rows: DenseRows, centers: Doubles, labels: Ints) -> None:
+        self.rows, self.centers, self.labels, self.batch = rows, centers, labels, rows.new_batch()
+
+    def move_to(self, centers: Doubles) -> None:
+        self.centers = centers
+
+    def relabel(self, first: int, last: int, worker: int) -> None:
+        rows, centers = self.rows, self.centers
+        given = rows.table, self.batch, first, last, centers, len(centers), self.labels
+        rows.require(label_directly(*given))
+
+    def finish(self) -> None:
+        pass
+
+
+def _is_quicker_directly(rows: Rows, k: int, passes: int) -> bool:
+    return (passes * rows.count - SET_UP_ROWS) * k * (16 + rows.width / 4) < SET_UP_CYCLES
+
+
 def new_labeller(
     rows: Rows, centers: Doubles, labels: Ints, workers: int, iterating: bool
 ) -> Labelling:
     if isinstance(rows, DenseRows):
+        if workers == 1 and _is_quicker_directly(
+            rows, len(centers), USUAL_PASSES if iterating else 1
+        ):
+            return DirectLabeller(rows, centers, labels)
         return AdaptiveLabeller(rows, centers, labels, workers, iterating)
     from kentron.assign.sparse import SparseLabeller
 
@@ -44,10 +71,9 @@ def new_labeller(
 
 def nearest_centers(rows: Rows, centers: Doubles) -> Ints:
     k = len(centers)
-    few = (rows.count - SET_UP_ROWS) * k * (16 + rows.width / 4) < SET_UP_CYCLES
-    if few and isinstance(rows, DenseRows):
+    if isinstance(rows, DenseRows) and _is_quicker_directly(rows, k, 1):
         labels = np.empty(rows.count, np.int32)
-        rows.require(label_directly(rows.table, rows.new_batch(), rows.count, centers, k, labels))
+        DirectLabeller(rows, centers, labels).relabel(0, rows.count, 0)
         return labels
     spans = split(rows.count, cycles_per_row(rows.values_per_row, k))
     threads, labels = thread_count(rows.n_threads, len(spans)), new_labels(rows.count)

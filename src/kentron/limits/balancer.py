@@ -24,8 +24,6 @@ EXTREME = 2.0**300
 FORGETFUL_ROUNDS = 4
 # Rounds that bring no new offer only mend rounding.
 IDLE_ROUNDS = 3
-# A price's margin is made of its own last swing and the median one, in these shares.
-OWN_SWING, USUAL_SWING = 1.0, 1.0
 
 
 def feathered(weights: Doubles) -> Doubles:
@@ -116,8 +114,10 @@ class Balancer:
 
     def _market(self, swings: Doubles) -> Market:
         prices = self.prices
-        moving = swings[swings > 0]
-        margins = OWN_SWING * swings + USUAL_SWING * (np.median(moving) if len(moving) else 0)
+        moving = np.sort(swings[swings > 0])
+        margins = swings + (
+            moving[len(moving) // 2] if len(moving) else 0
+        )  # its own, and the usual
         lows, highs = prices - margins, prices + margins
         # A price is not expected to cross zero towards a limit that is far off.
         np.maximum(lows, np.minimum(prices, 0), out=lows, where=self.sizes >= 2 * self.limits.least)

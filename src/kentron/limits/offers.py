@@ -157,9 +157,14 @@ def offer_wild_card(
         add_offer(basket, row, wild, cost)
 
 
+# A distance beyond float64's range is given as this multiple of itself.
+BEYOND = -(2.0**-32)
+
+
 @helper
 def _cost_at(market: Market, row: int, distance: float) -> float:
-    return cost_of(market, row, (distance * market.scale) ** 2)
+    scaled = distance * market.scale
+    return cost_of(market, row, (scaled / BEYOND if distance < 0 else scaled) ** 2)
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Collects the offers of all the rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from kentron.kernels.arrays import Doubles, Ints, round_up
 from kentron.kernels.processor import LANES
 from kentron.kernels.threads import share, split, thread_count
 from kentron.limits.offers import (
+    BEYOND,
     MISPLACED,
     OFFERED,
     Basket,
@@ -27,6 +28,7 @@ from kentron.rows.base import Rows
 from kentron.rows.dense import DenseRows
 
 MOST_GROUPS, SMALLEST_GROUP = 8, 48
+FEW_TERMS = 2**17  # are measured sooner than the screen is set up
 # Their product stays within float32.
 HIGHEST, LIGHTEST = 2.0**40, 2.0**-80
 
@@ -62,9 +64,18 @@ class PlainSurvey:
         self.centers = centers
         self.kept: list[tuple[slice, Doubles]] = []  # a sole block serves every round
 
+    def _measured(self) -> Iterator[tuple[slice, Doubles]]:
+        for block, distances in distance_blocks(self.rows, self.centers):
+            if distances.max() == np.inf:
+                for row, center in np.argwhere(np.isinf(distances)):
+                    values = self.rows.take([block.start + row])[0]
+                    gaps = values * BEYOND - self.centers[center] * BEYOND
+                    distances[row, center] = -np.hypot.reduce(gaps, initial=0)
+            yield block, distances
+
     def collect(self, market: Market) -> Findings:
         parts = []
-        for block, distances in self.kept or distance_blocks(self.rows, self.centers):
+        for block, distances in self.kept or self._measured():
             basket = new_basket(1, len(distances))
             offer_from_distances(market, basket, block.start, block.stop, distances)
             parts.append(_emptied(basket))
@@ -147,6 +158,6 @@ class ScreenedSurvey:
 def new_survey(
     rows: Rows, centers: Doubles, labels: Ints, weights: Doubles
 ) -> ScreenedSurvey | PlainSurvey:
-    if isinstance(rows, DenseRows):
+    if isinstance(rows, DenseRows) and rows.count * len(centers) * (rows.width + 16) > FEW_TERMS:
         return ScreenedSurvey(rows, centers, labels, weights)
     return PlainSurvey(rows, centers)

@@ -18,9 +18,9 @@ from kentron.seed.sample import sample_by_distance
 if TYPE_CHECKING:
     from kentron.rows.sparse import SparseRows
 
-# Inputs up to this size are searched whole, and are granted SMALL_BUDGET cycles more.
+# Inputs up to this size are searched whole, and are granted more cycles: less so for few clusters.
 SMALL_ROWS, SMALL_BUDGET = 25_000, 2e7
-LEAST_BUDGET = 3e6
+LEAST_BUDGET, MOST_GRANTED = 3e6, 4e8
 SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER, FEWEST_PER_CENTER = 2048, 256, 32
 # Below this share, a gain on a sample is likelier chance than a better optimum.
 REAL_GAIN = 2e-3
@@ -56,7 +56,7 @@ def _search_sketch(
     scan = rows.count * cycles_per_row(min(rows.width, max(rows.values_per_row, SKETCH_WIDTH)), k)
     budget = LEAST_BUDGET + scan * (0.4 + min(run.n_iter, 100) / 50)
     if rows.count <= SMALL_ROWS:
-        budget += max(SMALL_BUDGET, 8 * scan)
+        budget += max(SMALL_BUDGET * min(k / 10, 1) ** 3, min(8 * scan, MOST_GRANTED))
     size, searched = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k) * effort, rows
     room = int(memory_budget(rows) / 2 / rows.sketch_row_bytes)
     if isinstance(rows, DenseRows):  # which need no copy to be searched whole
@@ -89,10 +89,11 @@ def _search_sketch(
 
 def _spend(search: Search, effort: float, budget: float, rng: np.random.Generator) -> None:
     """Swap in rounds, and let the rows beyond the repaired patches catch up after each."""
-    rounds = max(round(effort), 2)
+    rounds, k = max(round(effort), 2), search.k
+    trials = min(2 * k + 20, k * (k - 1) // 2 + 2)  # few clusters allow few different swaps
     for _ in range(rounds):
         share = effort / rounds
-        search.swap(round(share * (2 * search.k + 20)), share * budget * 0.7, rng)
+        search.swap(round(share * trials), share * budget * 0.7, rng)
         search.polish(10, share * budget * 0.3)
 
 

@@ -20,13 +20,16 @@ from kentron.rows.dense import DenseRows
 FIRST_HEAT = 3.0
 # For each unit of effort. With fewer steps than the least, shaking does not pay.
 LEAST_STEPS, MOST_STEPS, CYCLES = 15, 100, 1e9
+PAIRS_A_STEP = 80  # of rows and centres; a tiny problem has few optima to pass through
 
 
 def shaking_steps(rows: Rows, k: int, effort: int) -> int:
     """As many as the effort affords, by a rough count of a limited step's cycles."""
     pairs = cycles_per_row(rows.values_per_row, k) * (1 if isinstance(rows, DenseRows) else 30)
     cycles = rows.count * (150 + pairs) + k * (5000 + 20 * k + 10 * rows.width)
-    steps = int(effort * min(MOST_STEPS, CYCLES / cycles))
+    steps = int(
+        effort * min(MOST_STEPS, CYCLES / cycles, max(rows.count * k / PAIRS_A_STEP, LEAST_STEPS))
+    )
     return steps if steps >= LEAST_STEPS else 0
 
 

@@ -49,16 +49,17 @@ def _without_index(X: Any) -> Any:
 
 
 def _numbers(frame: nw.DataFrame[Any], name: str) -> NDArray[Any]:
-    schema = frame.schema
-    others = [column for column, kind in schema.items() if not _may_be_numbers(kind)]
-    if others:
+    kinds = _kinds(frame)
+    if not all(map(_may_be_numbers, kinds)):
+        schema = frame.schema
+        others = [column for column, kind in schema.items() if not _may_be_numbers(kind)]
         raise TypeError(
             f"{name} holds {schema[others[0]]} and not numbers in {_listing(others)}. "
             "Drop or convert such columns, or let kentron.segment prepare the table."
         )
-    short = all(kind in SHORT_TYPES for kind in set(schema.values()))
+    short = all(kind in SHORT_TYPES for kind in kinds)
     values = np.empty(frame.shape, np.float32 if short else np.float64)
-    step = VALUES_AT_ONCE // len(schema) + 1
+    step = VALUES_AT_ONCE // values.shape[1] + 1
     for first in range(0, len(values), step):
         block, part = values[first : first + step], frame[first : first + step]
         try:
@@ -70,6 +71,14 @@ def _numbers(frame: nw.DataFrame[Any], name: str) -> NDArray[Any]:
             row, column = np.unravel_index(finite.argmin(), finite.shape)
             raise not_finite(block[row, column], (first + row, repr(frame.columns[column])), name)
     return values
+
+
+def _kinds(frame: nw.DataFrame[Any]) -> set[Any]:
+    if frame.implementation.is_pandas():  # where Narwhals takes long over each column
+        firsts = {kind: place for place, kind in enumerate(frame.to_native().dtypes)}
+        if all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in firsts):
+            frame = frame[:0, list(firsts.values())]
+    return set(frame.schema.values())
 
 
 def _may_be_numbers(kind: Any) -> bool:

@@ -88,11 +88,11 @@ def all_distances(
 
 @kernel
 def label_directly(
-    table: Table, row: Doubles, count: int, centers: Doubles, k: int, labels: Ints
+    table: Table, row: Doubles, first: int, last: int, centers: Doubles, k: int, labels: Ints
 ) -> bool:
     """Label rows with no set-up, which suits a few. Returns whether they are all finite."""
     width = table.source.width
-    for i in range(count):
+    for i in range(first, last):
         read_batch(table.source, table.plain, i, i + 1, row)
         if not is_finite(row, width):
             return False

@@ -17,6 +17,10 @@ from kentron.selection.scores import Silhouette, calinski_harabasz, davies_bould
 from kentron.selection.sweep import sweep
 from kentron.selection.verdict import weigh
 
+# More draws of noise would change no verdict once a gap has this many errors, or once none is clear
+# even with a few added.
+BEYOND_DOUBT, FLATTERY, DRAWS_TO_DISMISS = 15, 1.5, 5
+
 
 class Comparison(NamedTuple):
     scores: list[Score]
@@ -46,8 +50,14 @@ def compare(study: Study, asked: Longs, options: Options, bar: ProgressBar | Non
             )
     if bar:
         bar.phase("comparing with noise")
-    evidence = weigh(ks, squares, noise_curves(rows, ks, options))
     listed = np.isin(ks, asked)
+    for curves in noise_curves(rows, ks, options):
+        evidence = weigh(ks, squares, curves)
+        if (evidence.clear & (evidence.gap > BEYOND_DOUBT * evidence.error))[listed].any():
+            break
+        flattered = weigh(ks, squares, curves + FLATTERY * evidence.error)
+        if len(curves) >= DRAWS_TO_DISMISS and not flattered.clear[listed].any():
+            break
     figures = np.column_stack([evidence.gap, evidence.error, evidence.elbow, evidence.merit])
     scores = [
         Score(k, *classic[k], *more)

@@ -4,6 +4,7 @@ The reference is uniform, as Tibshirani, Walther and Hastie proposed. Its box ma
 principal variances rather than their ranges, which one outlier would stretch.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -22,8 +23,8 @@ ROWS_IN_ALL, FEWEST_DRAWS, MOST_DRAWS = 8000, 3, 16
 STRIDE = 1.25  # the curve is smooth, so k may grow by this factor between fits
 
 
-def noise_curves(rows: Rows, ks: Longs, options: Options) -> Doubles:
-    """log(inertia at k / inertia at 1), with a row for each draw of noise. ks start at 1."""
+def noise_curves(rows: Rows, ks: Longs, options: Options) -> Iterator[Doubles]:
+    """log(inertia at k / inertia at 1), with a row for each draw of noise so far. ks start at 1."""
     rng, count = options.generator(), rows.count
     options = replace(options, effort=min(options.search_effort, 1), n_init=1, metric="euclidean")
     weights = weights_of(rows) / rows.total_weight
@@ -41,7 +42,8 @@ def noise_curves(rows: Rows, ks: Longs, options: Options) -> Doubles:
         left = shares.sum() * np.array([float(inertia / inertias[0]) for inertia in inertias])
         variances = np.log(np.maximum(left + rest, 1e-300) / (count - fitted))
         curves.append(np.interp(np.log(ks), np.log(fitted), variances) + np.log(count - ks))
-    return np.array(curves)
+        if len(curves) >= FEWEST_DRAWS:
+            yield np.array(curves)
 
 
 def _landmarks(ks: Longs) -> Longs:

@@ -77,7 +77,7 @@ def _read_file(name: str, file: Path | bytes, reading: Reading) -> Table:
 
 def _read_cells(name: str, file: Any, start: bytes, reading: Reading) -> Table:
     with needs_extra("cli", "Reading a table"):
-        from polars.exceptions import PolarsError
+        from polars.exceptions import PanicException, PolarsError
 
         from kentron.tables.read.delimited import read_delimited, scan_delimited
         from kentron.tables.read.frames import read_frame, read_parquet
@@ -89,7 +89,7 @@ def _read_cells(name: str, file: Any, start: bytes, reading: Reading) -> Table:
     if start.startswith(PARQUET):
         try:
             return table_of(read_parquet(name, file), reading)
-        except PolarsError as error:
+        except (PolarsError, PanicException) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"{name}: a damaged Parquet file ({cause}). Copy it again.") from None
     is_workbook = start.startswith(WORKBOOKS)

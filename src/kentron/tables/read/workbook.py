@@ -1,8 +1,8 @@
 """Reads Excel and OpenDocument workbooks."""
 
 import io
-import re
 import zipfile
+import zlib
 from dataclasses import replace
 from typing import Any
 
@@ -26,7 +26,7 @@ from kentron.tables.table import Sheet, name_key
 
 MAX_UNPACKED = 2 * 2**30  # bytes; a million rows of 40 numbers take about 1.5 GiB
 MAX_CELLS = 10**8  # in the rectangle that a sheet's cells span, all of which is held in memory
-_LAST_CELL = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
+UNPACKING_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError
 
 
 def read_workbook(source: str, data: bytes, reading: Reading) -> Sheet:
@@ -34,8 +34,11 @@ def read_workbook(source: str, data: bytes, reading: Reading) -> Sheet:
         _check_size(source, data)
         book = load_workbook(io.BytesIO(data))
         chosen = _choose_sheet(source, book, reading.sheet)
+        _check_reach(source, chosen)
         typed: list[list[Any]] = chosen.to_python(skip_empty_area=False, preserve_errors=True)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except InputError:
+        raise
+    except (CalamineError, *UNPACKING_ERRORS) as error:
         raise InputError(
             f"{source}: not a workbook that can be read ({error}). "
             "Save it again as .xlsx or .csv, with no password."
@@ -60,18 +63,16 @@ def _check_size(source: str, data: bytes) -> None:
                 f"{source}: it unpacks to {unpacked / 2**30:.1f} GiB, and the limit is "
                 f"{MAX_UNPACKED / 2**30:g} GiB. Save the table as CSV or Parquet."
             )
-        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
-            with archive.open(name) as member:
-                last = _LAST_CELL.search(member.read(4096))
-            if last and _column_number(last[1]) * int(last[2]) > MAX_CELLS:
-                raise InputError(
-                    f"{source}: a sheet reaches cell {(last[1] + last[2]).decode()}, and the limit "
-                    f"is {MAX_CELLS:,} cells. Delete its stray cells, or save the table as CSV."
-                )
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+def _check_reach(source: str, sheet: CalamineSheet) -> None:
+    """Calamine limits the rectangle that the cells span, but not its distance from the corner."""
+    row, column = (last + 1 for last in sheet.end or (0, 0))
+    if row * column > MAX_CELLS:
+        raise InputError(
+            f"{source}: the sheet reaches row {row:,} and column {column:,}, and the limit is "
+            f"{MAX_CELLS:,} cells. Delete its stray cells, or save the table as CSV."
+        )
 
 
 def _choose_sheet(source: str, book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:

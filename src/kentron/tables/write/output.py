@@ -30,6 +30,8 @@ def write_output(path: Path, table: Table, labels: Ints, segments: Segments | No
         return []
 
     with needs_extra("cli", "Writing a table"):
+        from polars.exceptions import PanicException, PolarsError
+
         from kentron.tables.write.labelled import Labelled
         from kentron.tables.write.parquet import write_parquet
         from kentron.tables.write.text import write_text
@@ -41,11 +43,18 @@ def write_output(path: Path, table: Table, labels: Ints, segments: Segments | No
     notes = labelled.notes()
     with atomic_write(path) as file:
         labelled.require_unchanged()
-        if suffix == ".xlsx":
-            write_workbook(file, labelled, segments)
-        elif suffix == ".parquet":
-            write_parquet(file, labelled)
-        else:
-            notes += write_text(file, labelled, suffix)
+        try:
+            if suffix == ".xlsx":
+                write_workbook(file, labelled, segments)
+            elif suffix == ".parquet":
+                write_parquet(file, labelled)
+            else:
+                notes += write_text(file, labelled, suffix)
+        except (PolarsError, PanicException) as error:  # in a column that the fit did not read
+            cause = str(error).partition("\n")[0]
+            raise InputError(
+                f"{table.source}: a cell is damaged or out of range ({cause}). Mend it, or write "
+                "the labels alone, to a .npy file."
+            ) from None
         labelled.require_unchanged()
     return notes
