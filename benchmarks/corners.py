@@ -9,40 +9,58 @@ large input with those on ten times the rows. Each side runs in a process of its
 import argparse
 import contextlib
 import json
+import resource
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 import warnings
 
 import numpy as np
-from corner_cases import CASES, Fit
+from corner_cases import CASES, Fit, tiny_fits
 from markdown import duration, excess, geometric_mean, print_table, times
 from measure import environment, sum_of_squares, timed
 
 
-def measure(case, ours, size):
+def longest_deafness(call):
+    """The longest time for which a signal, such as Ctrl-C's, would have gone unheard."""
+    heard = [time.perf_counter()]
+    signal.signal(signal.SIGALRM, lambda *_: heard.append(time.perf_counter()))
+    signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+    call()
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    return float(np.diff([*heard, time.perf_counter()]).max())
+
+
+def measure(case, ours, size, checked):
     call, rows = case.prepare(ours, *size), None
     if isinstance(call, Fit):
         call, rows = call
-    if ours:  # it loads each kernel when a fit first needs it
-        call()
+    deafness = ours and longest_deafness(call)  # and each kernel is loaded when first needed
     result, answer = timed(call)
-    if rows is not None:
+    if isinstance(answer, subprocess.CompletedProcess):
+        result["peak"] = 1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    else:
+        result["deafness"] = deafness
+    if rows is not None and checked:
         centers = getattr(answer, "clustering_", answer)
         centers = centers.centers if ours else centers.cluster_centers_
         result["sse"] = sum_of_squares(rows if hasattr(rows, "nnz") else np.asarray(rows), centers)
     return result
 
 
-def work(ours, jobs):
+def work(number, ours, sizes):
     warnings.simplefilter("ignore")
-    for number, size in jobs:
+    case = CASES[number]
+    for size in sizes:
+        checked = tuple(size) in case.sizes
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-            print("\nresult", json.dumps(measure(CASES[number], ours, size)), flush=True)
+            print("\nresult", json.dumps(measure(case, ours, size, checked)), flush=True)
 
 
 def apart(case, ours, sizes):
-    jobs = json.dumps([ours, [(CASES.index(case), size) for size in sizes]])
+    jobs = json.dumps([CASES.index(case), ours, sizes])
     env = environment("kentron" if ours else case.peer)
     command = [sys.executable, __file__, "--work", jobs]
     lines = subprocess.check_output(command, env=env, text=True).splitlines()
@@ -70,12 +88,13 @@ def against_peers(cases):
 
 
 def tenfold(cases):
-    for case in cases:
+    for case in (case for case in cases if case.prepare is not tiny_fits):
         count, width, k = case.sizes[1]
         usual, larger = apart(case, True, [(count, width, k), (10 * count, width, k)])
         peaks = (f"{found['peak'] / 2**20:,.0f}" for found in (usual, larger))
         ratio = times(larger["seconds"] / usual["seconds"])
-        yield case.name, duration(larger["seconds"]), ratio, *peaks
+        wait = duration(larger["deafness"]) if "deafness" in larger else ""
+        yield case.name, duration(larger["seconds"]), ratio, *peaks, wait
 
 
 def main():
@@ -88,7 +107,7 @@ def main():
     if given.work:
         work(*given.work)
     elif given.tenfold:
-        header = ["work", "time", "as a multiple", "peak MiB before", "and now"]
+        header = ["work", "time", "as a multiple", "peak MiB before", "and now", "Ctrl-C waits"]
         print_table("Ten times the rows", header, tenfold(cases))
     else:
         header = ["work", "peer", "small", "Kentron", "the peer", "large", "Kentron", "the peer"]

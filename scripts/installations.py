@@ -29,7 +29,7 @@ subprocess.run([sys.prefix + "/bin/kentron", *{COMMAND}], check=True)
 """,
     "dask": """
 import dask.array, distributed
-with distributed.Client(processes=False, dashboard_address=None, host="127.0.0.1"):
+with distributed.Client(processes=False, dashboard_address=None, host="tcp://127.0.0.1"):
     assert len(kentron.fit(dask.array.from_array(X, 600), 10).labels.compute()) == len(X)
 """,
     "gpu": """
