@@ -5,6 +5,7 @@ import os
 import signal
 import time
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import fits
@@ -30,7 +31,11 @@ WEIGHTS = np.concatenate([np.zeros(3000), np.resize([1, 0, 2.5, 700], 17_000)])
 @pytest.fixture(scope="module")
 def cluster():
     settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 60}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster:
+    with (
+        # or the other worker may do the work that is to queue behind a doomed task
+        dask.config.set({"distributed.scheduler.work-stealing": False}),
+        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
+    ):
         yield cluster
 
 
@@ -110,7 +115,7 @@ def test_tasks_that_run_twice_change_nothing(client, monkeypatch):
 
 @pytest.mark.parametrize("mid_task", [False, True])
 def test_a_killed_worker_changes_nothing(client, mid_task):
-    victim, process = next(iter(client.run(os.getpid).items()))
+    processes, victims = client.run(os.getpid), []
 
     def die_soon():
         Event("dying").set()
@@ -118,14 +123,18 @@ def test_a_killed_worker_changes_nothing(client, mid_task):
         os.kill(os.getpid(), signal.SIGKILL)
 
     def strike(iteration, *_):
-        if iteration == 2 and mid_task:  # the next pass queues behind this task
+        if iteration != 2:
+            return
+        held = client.has_what()
+        victims.append(victim := max(held, key=lambda worker: len(held[worker])))
+        if mid_task:  # the next pass queues behind this task
             strike.task = client.submit(die_soon, workers=victim, pure=False)
             assert Event("dying").wait(timeout=30)
-        elif iteration == 2:
-            os.kill(process, signal.SIGKILL)
+        else:
+            os.kill(processes[victim], signal.SIGKILL)
 
     result = fits.lloyd(ROWS, X[:9], max_iter=5, callback=strike)
-    assert victim not in client.nthreads()
+    assert victims[0] not in client.nthreads()
     assert_same_bits(result, fits.lloyd(ROWS, X[:9], max_iter=5))
 
 
