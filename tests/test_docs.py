@@ -7,14 +7,6 @@ from processes import TESTS
 
 ROOT = TESTS.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# The other pages' examples read files of the user's own.
-SELF_CONTAINED = [
-    "README.md",
-    "docs/library.md",
-    "docs/moving.md",
-    "docs/size-limits.md",
-    "docs/scale.md",
-]
 
 
 def anchors(page):
@@ -22,14 +14,16 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("name", SELF_CONTAINED)
-def test_examples_run(name, tmp_path, monkeypatch):
+def examples(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    if "import torch" in examples(page):
+        pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)
-    blocks = re.findall(
-        r"```python\n(.*?)```", (ROOT / name).read_text(encoding="utf-8"), re.DOTALL
-    )
-    assert blocks
-    exec("\n".join(blocks), {})
+    exec(examples(page), {})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -49,6 +49,14 @@ def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
 
+def test_scikit_learns_choice_of_algorithm_changes_nothing():
+    X = inputs.make("clustered", 200, 3)
+    chosen = KMeans(4, algorithm="elkan", copy_x=False).fit(X)
+    assert_array_equal(chosen.cluster_centers_, KMeans(4).fit(X).cluster_centers_)
+    with pytest.raises(ValueError, match="algorithm must be"):
+        KMeans(4, algorithm="quick").fit(X)
+
+
 @pytest.mark.parametrize("options", [{}, OPTIONS | {"callback": None}], ids=["default", "set"])
 def test_it_gives_what_fit_gives(options):
     model = KMeans(9, **options).fit(X, sample_weight=WEIGHTS)
