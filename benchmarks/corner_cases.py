@@ -7,6 +7,7 @@ to time. It runs in a scratch folder.
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ import tables
 from sklearn import cluster, metrics
 from sklearn.preprocessing import StandardScaler, normalize
 
-import kentron
+with suppress(ImportError):  # as under the older Python that one peer needs
+    import kentron
 
 USUAL = (500, 12, 5), (200_000, 24, 40)
 

@@ -12,7 +12,6 @@ import json
 import resource
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 import warnings
@@ -20,7 +19,7 @@ import warnings
 import numpy as np
 from corner_cases import CASES, Fit, tiny_fits
 from markdown import duration, excess, geometric_mean, print_table, times
-from measure import environment, sum_of_squares, timed
+from measure import environment, interpreter, sum_of_squares, timed
 
 
 def longest_deafness(call):
@@ -61,9 +60,9 @@ def work(number, ours, sizes):
 
 def apart(case, ours, sizes):
     jobs = json.dumps([CASES.index(case), ours, sizes])
-    env = environment("kentron" if ours else case.peer)
-    command = [sys.executable, __file__, "--work", jobs]
-    lines = subprocess.check_output(command, env=env, text=True).splitlines()
+    library = "kentron" if ours else case.peer
+    command = [interpreter(library), __file__, "--work", jobs]
+    lines = subprocess.check_output(command, env=environment(library), text=True).splitlines()
     return [json.loads(line[7:]) for line in lines if line.startswith("result ")]
 
 

@@ -1,11 +1,13 @@
 """The benchmarks' inputs. Each is built once and kept in the user's cache folder.
 
 KENTRON_DATA names the folder of public data sets that docs/performance.md describes.
+`python benchmarks/datasets.py NAME ...` builds some ahead of time.
 """
 
 import functools
 import gzip
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -122,3 +124,8 @@ def load(name, dtype=None):
         np.save(partial, BUILDERS[name]())
         partial.replace(path)
     return np.load(path).astype(dtype, copy=False) if dtype else np.load(path, mmap_mode="r")
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        load(name)

@@ -1,20 +1,16 @@
 """Times size limits and `nearest`, and prints Markdown.
 
-    python benchmarks/limits.py [--peer-python PYTHON] [equal] [capped] [nearest]
-
-k-means-constrained pins an old protobuf, so give it an environment of its own, and name that
-environment's interpreter with --peer-python.
+python benchmarks/limits.py [equal] [capped] [nearest]
 """
 
 import argparse
 import json
 import subprocess
-import sys
 
 import datasets
 import numpy as np
 from markdown import print_table
-from measure import distinct_start, environment, timed
+from measure import distinct_start, environment, interpreter, timed
 
 EQUAL_ROWS, EQUAL_WIDTH, EQUAL_K = 20_000, 16, 50
 EQUAL = {"kentron, default": None, "kentron, same start, effort=1": 1, "kentron, same start": 0}
@@ -78,15 +74,15 @@ def nearest(library, data, k):
     return timed(lambda: result.nearest(X, NEIGHBOURS))[0]["seconds"]
 
 
-def apart(task, library, *args, python=sys.executable):
+def apart(task, library, *args):
     """The result of task(library, *args), from a process of its own."""
-    command = [python, __file__, "--run", json.dumps([task.__name__, library, *args])]
+    command = [interpreter(library), __file__, "--run", json.dumps([task.__name__, library, *args])]
     done = subprocess.run(command, env=environment(library), stdout=subprocess.PIPE, check=True)
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def equal_lines(peer_python):
-    peer = apart(equal, "k-means-constrained", python=peer_python)
+def equal_lines():
+    peer = apart(equal, "k-means-constrained")
     ours = {name: apart(equal, name) for name in EQUAL}
     for name, found in ({"k-means-constrained": peer} | ours).items():
         speed = f"{peer['seconds'] / found['seconds']:.0f}x"
@@ -109,7 +105,6 @@ def nearest_lines():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=["equal", "capped", "nearest"])
-    parser.add_argument("--peer-python", default=sys.executable)
     parser.add_argument("--run", type=json.loads, help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.run:
@@ -119,7 +114,7 @@ def main():
     if "equal" in given.tables:
         title = f"Equal sizes: normal {EQUAL_ROWS:,} x {EQUAL_WIDTH}, k = {EQUAL_K}"
         header = "library", "seconds", "speed", "sum of squares"
-        print_table(title, header, equal_lines(given.peer_python))
+        print_table(title, header, equal_lines())
     if "capped" in given.tables:
         title = f"max_size at 1.25 times the mean: {CAPPED_ROWS:,} x {CAPPED_WIDTH}, k = {CAPPED_K}"
         header = "data", "fit", "free, seconds", "limited, seconds", "ratio", "full clusters"

@@ -26,6 +26,13 @@ class Shape(NamedTuple):
     k: int
 
 
+def interpreter(library):
+    """Some peers have no build for this Python. older-python.txt lists them."""
+    if library in ("superkmeans", "k-means-constrained"):
+        return os.environ.get("KENTRON_OLDER_PYTHON", sys.executable)
+    return sys.executable
+
+
 def environment(library):
     """Give each library its best BLAS. The one in faiss misreads newer processors."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
@@ -44,7 +51,8 @@ def in_own_process(library, task, shapes):
     """A result for each shape, or None where the library refuses it or crashes."""
     results = []
     while len(results) < len(shapes):
-        command = [sys.executable, __file__, library, task, json.dumps(shapes[len(results) :])]
+        left = json.dumps(shapes[len(results) :])
+        command = [interpreter(library), __file__, library, task, left]
         done = subprocess.run(command, env=environment(library), capture_output=True, text=True)
         lines = [line for line in done.stdout.splitlines() if line.startswith("result ")]
         results += [json.loads(line.removeprefix("result ")) for line in lines]

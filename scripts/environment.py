@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 HOME = ROOT / ".venv"
 PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-OLDEST_PYTHON = (3, 11)
+OLDEST_PYTHON = (3, 15)
 
 
 def is_active():
@@ -25,7 +25,7 @@ def run(*arguments):
 def prepare(*extras):
     """Install Kentron with these extras, unless that was done since pyproject.toml last changed."""
     if sys.version_info < OLDEST_PYTHON:
-        sys.exit(f"Kentron needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+        sys.exit(f"Kentron needs Python 3.15 or later, and this is {sys.version.split()[0]}.")
     requirement = f".[{','.join(extras)}]" if extras else "."
     digest = hashlib.sha256(requirement.encode() + (ROOT / "pyproject.toml").read_bytes())
     receipt = HOME / f"installed-{digest.hexdigest()[:16]}"

@@ -1,9 +1,9 @@
 """Install Kentron outside the checkout in many ways, and run the README's examples in each.
 
-    python scripts/installations.py OLDEST_PYTHON NEWEST_PYTHON [EXTRA ...]
+    python scripts/installations.py [EXTRA ...]
 
-It needs uv. The oldest Python gets the lowest versions that pyproject.toml allows, and the newest
-the latest. Each installs the wheel and the git URL of the last commit, alone and with each extra.
+It needs uv. The wheel and the git URL of the last commit are each installed alone and with each
+extra, on the lowest versions that pyproject.toml allows and on the latest.
 """
 
 import re
@@ -41,30 +41,28 @@ assert (found.labels.numpy() == found.predict(X[:200], device="cpu")).all()
 }
 
 
-def check(python, resolution, source, extra):
+def check(resolution, source, extra):
     name = "kentron" if extra == "base" else f"kentron[{extra}]"
     with tempfile.TemporaryDirectory() as folder:
         run = partial(subprocess.run, cwd=folder, capture_output=True, text=True, check=True)
         inside = "venv/bin/python"
         extras = [] if extra == "base" else ["--extra", extra]
         try:
-            run(["uv", "venv", "--python", python, "venv"])
+            run(["uv", "venv", "--python", sys.executable, "venv"])
             install = ["uv", "pip", "install", "--python", inside]
             run([*install, "--resolution", resolution, "-r", ROOT / "pyproject.toml", *extras])
             run([*install, f"{name} @ {source}"])  # which keeps the versions that are there
             run([inside, "-c", EXAMPLE + USES[extra]])
         except subprocess.CalledProcessError as error:
-            print(f"FAILED: {python}, {resolution}, {name} @ {source}\n{error.stderr[-1500:]}")
+            print(f"FAILED: {resolution}, {name} @ {source}\n{error.stderr[-1500:]}")
             return False
-    print(f"passed: {python}, {resolution}, {name} @ {source}", flush=True)
+    print(f"passed: {resolution}, {name} @ {source}", flush=True)
     return True
 
 
 if __name__ == "__main__":
-    oldest, newest, *chosen = sys.argv[1:]
     with tempfile.TemporaryDirectory() as built, ThreadPoolExecutor(2) as pool:
         subprocess.run(["uv", "build", "--quiet", "--wheel", "-o", built, ROOT], check=True)
         sources = next(Path(built).glob("*.whl")).as_uri(), f"git+{ROOT.as_uri()}"
-        ends = (oldest, "lowest-direct"), (newest, "highest")
-        ways = product(ends, sources, chosen or USES)
-        sys.exit(not all(list(pool.map(lambda way: check(*way[0], *way[1:]), ways))))
+        ways = product(("lowest-direct", "highest"), sources, sys.argv[1:] or USES)
+        sys.exit(not all(list(pool.map(lambda way: check(*way), ways))))

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from kentron.assign.nearest import nearest_centers
 from kentron.assign.ranking import nearest_several, representatives
@@ -18,13 +19,14 @@ from kentron.rows.base import Outline, Rows
 from kentron.rows.checks import is_parted
 from kentron.rows.open import open_rows
 from kentron.rows.tensors import is_on_device, is_tensor, like, one_hot, to_host
+lazy from kentron.model_file import write_model
+lazy from kentron.views.plot import plot_clustering
 
 if TYPE_CHECKING:
     from os import PathLike
 
     from matplotlib.axes import Axes
     from numpy.typing import ArrayLike
-    from scipy.sparse import csr_array
 
     from kentron.parts.rows import PartedRows
 
@@ -95,21 +97,15 @@ class Clustering:
         count = len(self.labels)
         if is_tensor(self.labels):
             return one_hot(self.labels, self.n_clusters)
-        from scipy.sparse import csr_array
-
         parts = np.ones(count), np.array(self.labels), np.arange(count + 1, dtype=np.int32)
         return csr_array(parts, shape=(count, self.n_clusters))
 
     def plot(self, X: ArrayLike, ax: Axes | None = None) -> Axes:
         """Draw the rows by cluster. Wider data is projected onto two principal components."""
-        from kentron.views.plot import plot_clustering
-
         return plot_clustering(result_like(None, self), to_host(X), ax)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file that `kentron.load` reads."""
-        from kentron.model_file import write_model
-
         write_model(path, self)
 
     def __repr__(self) -> str:

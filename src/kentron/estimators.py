@@ -1,7 +1,5 @@
 """The scikit-learn estimators."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import replace
 from typing import Any, Self

@@ -14,13 +14,15 @@ from kentron.options import Options, is_whole
 from kentron.rows.base import Outline, Rows, to_float
 from kentron.rows.open import open_centers
 from kentron.stages import Solution, Stages
+lazy from kentron.checkpoint import Checkpoint
+lazy from kentron.limited_stages import LimitedStages
+lazy from kentron.parted_stages import PartedStages
+lazy from kentron.progress import ProgressBar
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from kentron.checkpoint import Checkpoint
     from kentron.parts.rows import PartedRows
-    from kentron.progress import ProgressBar
 
 
 def fit(
@@ -87,12 +89,8 @@ def _solve(
     rows: Rows | PartedRows, k: int, start: Doubles | None, options: Options, *aids: Any
 ) -> Solution:
     if not isinstance(rows, Rows):
-        from kentron.parted_stages import PartedStages
-
         return PartedStages(k, start, options, *aids).solve_parts(rows)
     if options.limited:
-        from kentron.limited_stages import LimitedStages
-
         return LimitedStages(k, start, options, *aids).solve(rows)
     return Stages(k, start, options, *aids).solve(rows)
 
@@ -102,14 +100,10 @@ def _checkpoint(
 ) -> contextlib.AbstractContextManager[Checkpoint | None]:
     if options.checkpoint is None:
         return contextlib.nullcontext()
-    from kentron.checkpoint import Checkpoint
-
     return contextlib.closing(Checkpoint(options.checkpoint, k, start, options))
 
 
 def _progress(options: Options) -> contextlib.AbstractContextManager[ProgressBar | None]:
     if not options.verbose:
         return contextlib.nullcontext()
-    from kentron.progress import ProgressBar
-
     return ProgressBar()

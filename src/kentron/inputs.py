@@ -8,6 +8,11 @@ from kentron.rows.base import Outline, Rows
 from kentron.rows.checks import is_dask, is_parted
 from kentron.rows.open import open_rows
 from kentron.rows.tensors import is_on_device, to_host
+lazy from kentron.gpu.open import open_on_gpu
+lazy from kentron.parts.collection import Collection
+lazy from kentron.parts.shards import Files, paths_in
+lazy from kentron.parts.streamed import StreamedRows
+lazy from kentron.parts.workers import open_collection
 
 if TYPE_CHECKING:
     from kentron.parts.rows import PartedRows
@@ -19,7 +24,7 @@ def is_for_gpu(X: Any, device: object) -> bool:
 
 def open_input(
     X: Any, sample_weight: Any, options: Options, on_dask: bool = False, fitted: bool = False
-) -> "Rows | PartedRows":
+) -> Rows | PartedRows:
     """With `on_dask`, the current Client's workers read the files. Once `fitted`, rows with no
     column names may stand for the named ones."""
     if isinstance(X, Outline):  # opened by the command
@@ -28,8 +33,6 @@ def open_input(
     rows: Rows | PartedRows
     embedded = False
     if is_parted(X) and not is_dask(X):
-        from kentron.parts.shards import Files, paths_in
-
         paths = paths_in(X)
         check_labels_file(options.labels_file, *paths)
         files = Files(paths, options.column_names)
@@ -44,7 +47,7 @@ def open_input(
     return rows
 
 
-def _open_parts(X: Any, sample_weight: Any, options: Options, on_dask: bool) -> "PartedRows":
+def _open_parts(X: Any, sample_weight: Any, options: Options, on_dask: bool) -> PartedRows:
     if options.limited:
         raise ValueError(
             "min_size and max_size tie all the rows together, so they need them in memory, and "
@@ -53,14 +56,7 @@ def _open_parts(X: Any, sample_weight: Any, options: Options, on_dask: bool) -> 
     if is_for_gpu(X, options.device):
         if on_dask:
             raise ValueError(f"device={options.device!r} does not combine with Dask.")
-        from kentron.gpu.open import open_on_gpu
-
         return open_on_gpu(X, sample_weight, options)
     if not on_dask:
-        from kentron.parts.streamed import StreamedRows
-
         return StreamedRows(X, sample_weight, options)
-    from kentron.parts.collection import Collection
-    from kentron.parts.workers import open_collection
-
     return open_collection(Collection(X, options.column_names), sample_weight, options)

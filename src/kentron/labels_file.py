@@ -35,7 +35,7 @@ def check_labels_file(path: FilePath | None, *inputs: Any) -> None:
 def _holds_rows(path: Path) -> bool:
     try:
         return npy.open_memmap(path, "r").ndim > 1
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return path.exists() and path.stat().st_size > 0
 
 

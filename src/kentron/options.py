@@ -10,8 +10,9 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
+lazy import numpy as np
+
 if TYPE_CHECKING:  # the command's --help reads this module, and should not wait for NumPy
-    import numpy as np
     from numpy.typing import ArrayLike
 
     from kentron.kernels.arrays import Doubles
@@ -103,8 +104,6 @@ class Options:
         return AUTO_TOL * min(1, 2 / searched_k**0.5)
 
     def generator(self) -> np.random.Generator:
-        import numpy as np
-
         seed = self.random_state
         if isinstance(seed, np.random.RandomState):
             return np.random.default_rng(seed.randint(2**31, size=4))
@@ -149,8 +148,6 @@ def _is_share(value: Any) -> bool:
 
 
 def _is_seed(value: object) -> bool:
-    import numpy as np
-
     generators = np.random.Generator, np.random.RandomState
     return value is None or is_whole(value, 0) or isinstance(value, generators)
 

@@ -36,7 +36,7 @@ class ProgressBar:
         self.latest = ""
         self.phase("starting")
 
-    def __enter__(self) -> "ProgressBar":
+    def __enter__(self) -> ProgressBar:
         self.display.start()
         return self
 

@@ -1,11 +1,9 @@
 """The stages of a fit: seed, refine, search, and refine again."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -27,8 +25,6 @@ if TYPE_CHECKING:
 # The iterations that the search's centres get on all rows, to prove themselves.
 TRIAL_ITERATIONS = 2
 FINAL = "iterating"  # the phase that the callback follows
-
-Centers = TypeVar("Centers", Doubles, Doubles | None)
 
 
 class Solution(NamedTuple):
@@ -122,7 +118,9 @@ class Stages:
     def _lloyd(self, rows: Rows, centers: Doubles) -> Lloyd:
         return Lloyd(Assigner(rows), centers, self.options.empty)
 
-    def _find(self, phase: str, work: Callable[[], Centers]) -> Centers:
+    def _find[Centers: (Doubles, Doubles | None)](
+        self, phase: str, work: Callable[[], Centers]
+    ) -> Centers:
         """Do a phase's work, unless the checkpoint has its result."""
         self._phase(phase)
         return self.checkpoint.remembered(self.prefix + phase, work) if self.checkpoint else work()

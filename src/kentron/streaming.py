@@ -1,7 +1,5 @@
 """`MiniBatchKMeans`: k-means from batches, drawn from one input or fed one by one."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, Self
 

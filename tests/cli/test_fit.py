@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from processes import run_python
 
 import kentron
 from kentron.options import DEFAULTS
@@ -164,10 +165,17 @@ def test_help_and_version_import_nothing_slow():
     assert done.stdout.startswith(f"{kentron.__version__}\n")
 
 
-def test_without_the_extra_it_says_what_to_install(command, monkeypatch):
-    monkeypatch.delitem(sys.modules, "kentron.cli.app", raising=False)
-    monkeypatch.setitem(sys.modules, "cyclopts", None)
-    assert 'pip install ".[cli]"' in command.refusal("--help")
+def test_without_the_extra_it_says_what_to_install():
+    code = """
+        import sys
+        from kentron.cli import main
+
+        sys.modules["cyclopts"] = None
+        assert main(["--help"]) == 2
+    """
+    process = run_python(code)
+    assert (process.stdout, process.stderr.count("\n")) == ("", 1)
+    assert 'pip install ".[cli]"' in process.stderr
 
 
 def test_the_flags_for_columns_and_reading_reach_the_table(command):

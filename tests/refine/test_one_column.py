@@ -36,7 +36,7 @@ def excess_over_optimum(X, weights, labels, k):
         ends = range(1, count + 1)
         best = [0, *(min(best[cut] + costs[cut, end] for cut in range(end)) for end in ends)]
     cuts = [0, *(np.flatnonzero(np.diff(labels[order])) + 1).tolist(), count]
-    found = sum(map(cost, cuts, cuts[1:]))
+    found = sum(map(cost, cuts, cuts[1:], strict=False))
     return float(found / best[-1] - 1) if best[-1] else float(found > 0)
 
 

@@ -1,5 +1,5 @@
 import io
-import sys
+import re
 import tracemalloc
 
 import matplotlib
@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from processes import run_python
 from scipy.sparse import csr_array
 
 import kentron
@@ -149,11 +150,18 @@ def test_a_wrong_width_is_refused():
         draw(kentron.fit(normal(9, 2), 2), normal(9, 3))
 
 
-def test_without_matplotlib_it_names_the_extra(monkeypatch):
-    monkeypatch.delitem(sys.modules, "kentron.views.plot")
-    monkeypatch.setitem(sys.modules, "matplotlib.axes", None)
-    with pytest.raises(ImportError, match=r'needs matplotlib.*pip install "\.\[cli\]"'):
-        kentron.fit([[0], [1]], 1).plot([[0], [1]])
+def test_without_matplotlib_it_names_the_extra():
+    code = """
+        import sys
+        import kentron
+
+        sys.modules["matplotlib"] = None
+        try:
+            kentron.fit([[0], [1]], 2).plot([[0], [1]])
+        except ModuleNotFoundError as error:
+            print(error)
+    """
+    assert re.search(r'needs matplotlib.*pip install "\.\[cli\]"', run_python(code).stdout)
 
 
 def test_sparse_rows_are_drawn_where_their_dense_form_is():

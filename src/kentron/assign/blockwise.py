@@ -1,7 +1,5 @@
 """Ranks sparse rows from all their distances, a block of rows at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 

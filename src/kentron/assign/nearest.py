@@ -12,6 +12,7 @@ from kentron.rows.base import Rows
 from kentron.rows.dense import DenseRows
 from kentron.rows.passes import label_directly
 from kentron.rows.totals import new_labels
+lazy from kentron.assign.sparse import SparseLabeller
 
 if TYPE_CHECKING:
     from kentron.rows.sparse import SparseRows
@@ -64,8 +65,6 @@ def new_labeller(
         ):
             return DirectLabeller(rows, centers, labels)
         return AdaptiveLabeller(rows, centers, labels, workers, iterating)
-    from kentron.assign.sparse import SparseLabeller
-
     return SparseLabeller(cast("SparseRows", rows), centers, labels, workers)
 
 

@@ -1,7 +1,5 @@
 """Sets up the kernels that label sparse rows, and runs them."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from kentron.cli.messages import say
 from kentron.extras import MissingExtraError
 from kentron.tables.errors import InputError
+lazy from kentron.cli.app import run
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
@@ -20,8 +21,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
     try:
-        from kentron.cli.app import run
-
         run(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except (InputError, MissingExtraError) as error:

@@ -18,6 +18,9 @@ from kentron.options import DEFAULTS
 from kentron.tables.errors import InputError
 from kentron.tables.settings import OUTPUT_TYPES, Reading, Scale
 from kentron.views.text import printable
+lazy from kentron.cli.shards import fit_shards, refuse_for_shards
+lazy from kentron.tables.segmenting import segment
+lazy from kentron.tables.summary import summary_of
 
 if TYPE_CHECKING:
     from kentron.tables.segments import Segments
@@ -74,8 +77,6 @@ def fit(
     paths = {"-o": output, "--model": model, "--report": report, "--plot": plot}
     outputs = {flag: path for flag, path in (paths | {"--checkpoint": checkpoint}).items() if path}
     if are_shards(files) or scheduler or "max_memory" in options:
-        from kentron.cli.shards import fit_shards, refuse_for_shards
-
         table_flags = {"--include": include, "--exclude": exclude, "--scale": scale == "standard"}
         refuse_for_shards(table_flags | {"--report": report, "--plot": plot}, how)
         fit_shards(files, ks, options, columns, scheduler, outputs, json)
@@ -84,14 +85,11 @@ def fit(
     for flag, path in outputs.items():
         check_output(path, flag, SUFFIXES.get(flag, ()), file)
     check_distinct(outputs)
-    # Imported now, so that a missing extra is found before the long work.
+    # Not lazily, so that a missing extra is found before the long work.
     if plot:
         from kentron.views.picture_file import save_picture
     if report:
         from kentron.views.report import write_report
-    from kentron.tables.segmenting import segment
-    from kentron.tables.summary import summary_of
-
     if "n_threads" in options:  # Polars reads this when it is imported
         os.environ.setdefault("POLARS_MAX_THREADS", str(options["n_threads"]))
     options |= asdict(how or Reading())
@@ -123,7 +121,7 @@ def fit(
         show(" ".join([f"\nWrote {', '.join(written)}.", *notes]))
 
 
-def _as_json(segments: "Segments", notes: list[str]) -> dict[str, Any]:
+def _as_json(segments: Segments, notes: list[str]) -> dict[str, Any]:
     clustering, profile, choice = segments.clustering, segments.profile, segments.choice
     columns = zip(segments.columns, profile.overall.tolist(), profile.missing.tolist(), strict=True)
     return {

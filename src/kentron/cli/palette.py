@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
+lazy from rich.console import Console
 
 from kentron.cli.files import check_output, reading, writing
 from kentron.cli.flags import as_typed, check_options
@@ -13,6 +14,8 @@ from kentron.cli.messages import say
 from kentron.options import is_whole
 from kentron.tables.errors import InputError
 from kentron.views.text import counted
+lazy from kentron.images.files import read_picture, write_png
+lazy from kentron.images.quantize import quantize
 
 if TYPE_CHECKING:
     from kentron.images.quantize import Palette
@@ -44,9 +47,6 @@ def palette(
     check_options(random_state=seed, n_threads=threads)
     if not is_whole(k, 1) or k > MAX_COLORS:
         raise InputError(f"-k must be from 1 to {MAX_COLORS}, which a PNG palette holds, not {k}.")
-    from kentron.images.files import read_picture, write_png
-    from kentron.images.quantize import quantize
-
     if output:
         check_output(output, "-o", [".png"], image)
     with reading(image):
@@ -66,14 +66,14 @@ def palette(
         _print_list(found)
 
 
-def _entries(found: "Palette") -> list[tuple[str, int, float]]:
+def _entries(found: Palette) -> list[tuple[str, int, float]]:
     """Each colour as CSS writes it, with its pixels and their share."""
     names = [f"#{color.tobytes().hex()}".removesuffix("ff") for color in found.colors]
     shares = found.counts / found.indices.size
     return list(zip(names, found.counts.tolist(), shares.tolist(), strict=True))
 
 
-def _print_json(found: "Palette") -> None:
+def _print_json(found: Palette) -> None:
     height, width = found.indices.shape
     result = {
         "width": width,
@@ -88,9 +88,7 @@ def _print_json(found: "Palette") -> None:
     print(dumps(result))
 
 
-def _print_list(found: "Palette") -> None:
-    from rich.console import Console
-
+def _print_list(found: Palette) -> None:
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     height, width = found.indices.shape
     outcome = "all kept exactly"

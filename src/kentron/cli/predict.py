@@ -5,12 +5,16 @@ from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
+lazy import numpy as np
 
 from kentron.cli import flags
 from kentron.cli.files import are_shards, check_output, reading, writing
 from kentron.cli.messages import plain_warnings, show
 from kentron.tables.settings import OUTPUT_TYPES, Reading
 from kentron.views.text import counted, printable
+lazy from kentron.cli.shards import predict_shards, refuse_for_shards, title_of
+lazy from kentron.tables.scoring import load_model, score
+lazy from kentron.tables.write.output import write_output
 
 MOST_LISTED = 20
 
@@ -34,11 +38,6 @@ def predict(
         json: Print one JSON object in place of the summary.
         max_memory: Stream .npy or Parquet files within this much memory, such as 4GB.
     """
-    import numpy as np
-
-    from kentron.tables.scoring import load_model, score
-    from kentron.tables.write.output import write_output
-
     streamed = are_shards(files) or max_memory
     if output:
         check_output(output, "-o", (".npy",) if streamed else OUTPUT_TYPES, *files, model)
@@ -47,8 +46,6 @@ def predict(
     decisions: list[str] = []
     warnings: list[str] = []
     if streamed:
-        from kentron.cli.shards import predict_shards, refuse_for_shards, title_of
-
         refuse_for_shards({}, how)
         source = title_of(files)
         sizes = predict_shards(clustering, preparation, files, output, max_memory)

@@ -27,6 +27,7 @@ from kentron.tables.errors import InputError, reworded
 from kentron.tables.preparation import Preparation
 from kentron.tables.settings import DEFAULT_KS, Reading
 from kentron.views.text import counted, printable
+lazy from kentron.selection.choosing import choose_k
 
 AS_STORED = "Streamed files are clustered as they are, with no scaling."
 FLAGS = {"`columns`": "--columns", "max_memory": "--max-memory", "labels_file": "-o"}
@@ -88,8 +89,6 @@ def fit_shards(
         if isinstance(ks, int):
             result = fit(rows, ks, **options)
         else:
-            from kentron.selection.choosing import choose_k
-
             choice = choose_k(rows, ks or DEFAULT_KS, **options)
             result = choice.clustering()
         if model := outputs.get("--model"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -23,7 +23,6 @@ from kentron.rows.source import Frame
 from kentron.rows.tensors import to_host
 from kentron.rows.totals import Totals
 
-T = TypeVar("T")
 # The products in one scan of the sample. Beyond them, the CPU's search would take most of the time.
 QUICK_SEARCH = 2**32
 
@@ -55,7 +54,7 @@ class ResidentRows(PartedRows):
         weights = self._checked_weights(sample_weight)
         self.part = CudaPart(tensor, weights, Place("X", 0), 0, self.terms)
 
-    def map(self, work: Callable[[Part], T]) -> Iterator[T]:
+    def map[T](self, work: Callable[[Part], T]) -> Iterator[T]:
         yield work(self.part)
 
     def assigner(self, frame: Frame) -> Assigning:

@@ -30,7 +30,7 @@ class Figures(NamedTuple):
 class Tally:
     """All its memory is taken at the start, so that `follow` can be replayed."""
 
-    def __init__(self, rows: "CudaRows", frame: Frame, k: int) -> None:
+    def __init__(self, rows: CudaRows, frame: Frame, k: int) -> None:
         self.rows, self.frame, self.k, count = rows, rows.sent_frame(frame), k, rows.count
         segments = max(min(MOST_SEGMENTS, MOST_CURSORS // k), 1)
         self.span = cdiv(count, segments * LEAST_SPAN) * LEAST_SPAN

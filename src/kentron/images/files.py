@@ -34,7 +34,7 @@ def read_picture(path: Path) -> Picture:
         warnings.simplefilter("error", Image.DecompressionBombWarning)
         try:
             return _decode(Image.open(file, formats=FORMATS))
-        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        except Image.DecompressionBombError, Image.DecompressionBombWarning:
             problem = f"it has more than {MAX_PIXELS:,} pixels. Scale it down."
         except UnidentifiedImageError:
             problem = f"not a picture in a known format. Save it as one of {', '.join(FORMATS)}."

@@ -5,7 +5,7 @@ Nothing compiles at import. Compiled code allocates nothing and holds no interpr
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit, types
 from numba.core import cgutils
@@ -14,8 +14,6 @@ from kentron.kernels.cache import cache_for
 from kentron.kernels.compiler import HelperCompiler, KernelCompiler
 from kentron.kernels.primitive import Code, Operand, define, nothing, primitive
 from kentron.kernels.structs import annotated_types
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _signature(function: Any, **overrides: Any) -> Any:
@@ -35,7 +33,7 @@ def _compile(function: Any, signature: Any, **options: bool) -> Any:
     return dispatcher.overloads[signature.args]
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """A function that Python calls."""
 
     @functools.cache
@@ -49,7 +47,7 @@ def kernel(function: F) -> F:
     return cast(F, call)
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """A function that compiled code calls, and that is linked into each caller."""
 
     @functools.cache

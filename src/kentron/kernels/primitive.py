@@ -55,7 +55,7 @@ def define(function: Any, result: Callable[..., Any], emit: Any, *patterns: Any)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         code = Code(context, builder, signature.return_type)
-        value = emit(code, *map(Operand, signature.args, args))
+        value = emit(code, *map(Operand, signature.args, args, strict=True))
         return context.get_dummy_value() if value is None else value
 
     infer_global(function, types.Function(Template))

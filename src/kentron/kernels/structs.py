@@ -5,7 +5,7 @@ call, to run and above all to compile.
 """
 
 import typing
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -16,8 +16,6 @@ from numba.extending import NativeValue, lower_getattr_generic, models, register
 
 from kentron.kernels.arrays import Doubles, Floats, Ints, Longs
 from kentron.kernels.primitive import I8, I32
-
-T = TypeVar("T")
 
 
 class Pointer(types.CPointer):
@@ -56,7 +54,7 @@ def annotated_types(owner: Any) -> dict[str, Any]:
     return {name: _numba_type(hint) for name, hint in typing.get_type_hints(owner).items()}
 
 
-def struct(named_tuple: type[T]) -> type[T]:
+def struct[T](named_tuple: type[T]) -> type[T]:
     """Let kernels take this NamedTuple."""
     NUMBA_TYPES[named_tuple] = Struct(named_tuple.__name__, annotated_types(named_tuple))
     return named_tuple

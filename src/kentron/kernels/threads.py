@@ -6,7 +6,9 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
+
+lazy from joblib import cpu_count
 
 from kentron.kernels.arrays import round_up
 
@@ -18,7 +20,6 @@ SHORTEST_SPAN, LONGEST_SPAN = 4e5, 1e9
 SPAN_MULTIPLE = 32
 
 Span = tuple[int, int]
-T = TypeVar("T")
 
 
 @functools.cache
@@ -28,9 +29,7 @@ def _pool() -> ThreadPoolExecutor:
 
 @functools.cache
 def _usable_cores() -> int:
-    from joblib import cpu_count  # it reads affinity and container quotas, but is slow to import
-
-    return cpu_count()
+    return cpu_count()  # which reads affinity and container quotas
 
 
 if hasattr(os, "register_at_fork"):
@@ -81,7 +80,7 @@ def share(task: Callable[[int, int], object], tasks: int, threads: int) -> None:
                 helper.result()
 
 
-def over_spans(
+def over_spans[T](
     task: Callable[[int, int], T], count: int, cycles_each: float, n_threads: int | None
 ) -> list[T]:
     """task(first, last) for each span of range(count), in the spans' order."""

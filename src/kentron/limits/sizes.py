@@ -1,7 +1,5 @@
 """Limits on the number of rows in each cluster."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -61,4 +59,4 @@ class SizeLimits(NamedTuple):
 
 def _dealt(total: int, room: Longs) -> Longs:
     """Shares of the total, in proportion to the room."""
-    return np.diff(np.cumsum(room) * total // max(room.sum(), 1), prepend=0)
+    return np.diff(np.cumsum(room) * total // max(int(room.sum()), 1), prepend=0)

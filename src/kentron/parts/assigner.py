@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class PartedAssigner:
-    def __init__(self, rows: "PartedRows", frame: Frame) -> None:
+    def __init__(self, rows: PartedRows, frame: Frame) -> None:
         self.rows, self.frame = rows, frame
 
     @property

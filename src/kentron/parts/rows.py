@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,6 @@ from kentron.rows.dense import DenseRows
 from kentron.rows.source import Frame
 from kentron.rows.tensors import to_host
 
-T = TypeVar("T")
 Seeding = Callable[[np.random.Generator], Doubles]
 ROW_OVERHEAD = 64  # bytes that a row needs beside its values: labels, weights, distances
 SAMPLE_SHARE = 1 / 8  # of max_memory. It is held twice for a moment.
@@ -46,7 +45,7 @@ class PartedRows(Outline, ABC):
         self.sample_room = int(self.budget * SAMPLE_SHARE / (row_bytes + ROW_OVERHEAD))
 
     @abstractmethod
-    def map(self, work: Callable[[Part], T]) -> Iterator[T]:
+    def map[T](self, work: Callable[[Part], T]) -> Iterator[T]:
         """One pass: the result of `work` for each part, in order."""
 
     @abstractmethod

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from kentron.parts.part import Place
 from kentron.parts.streamed import Block
+lazy from kentron.parts.parquet import ParquetShard
 
 SUFFIXES = ".npy", ".parquet"
 # Some rows of a file, for a worker to read: a call that returns them, and their number.
@@ -111,8 +112,6 @@ def _open_shard(path: Path, columns: tuple[str, ...] | None) -> Shard:
     if signature == b"\x93NUM":
         return NpyShard(path)
     if signature == b"PAR1":
-        from kentron.parts.parquet import ParquetShard
-
         return ParquetShard(path, columns)
     raise ValueError(
         f"{path} is neither .npy nor Parquet, or is damaged, so it cannot be streamed. Other "

@@ -9,7 +9,7 @@ from contextlib import closing
 from functools import cached_property
 from operator import methodcaller
 from pathlib import Path
-from typing import IO, Any, Protocol, TypeVar
+from typing import IO, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,6 @@ from kentron.parts.part import Part, Place, placed
 from kentron.parts.rows import ROW_OVERHEAD, PartedRows
 from kentron.rows.totals import UNCOUNTED, Totals
 
-T = TypeVar("T")
 Block = tuple[NDArray[Any], Place]
 
 # Shares of max_memory. Three blocks may exist at once.
@@ -43,7 +42,7 @@ class Supply(Protocol):
         """Cut in the same way each time, into `size` rows or fewer where that is possible."""
 
 
-def read_ahead(blocks: Iterator[T]) -> Generator[T, None, None]:
+def read_ahead[T](blocks: Iterator[T]) -> Generator[T]:
     """Fetch each block on another thread while the one before is worked on."""
     with ThreadPoolExecutor(1, thread_name_prefix="kentron-reader") as reader:
         coming = reader.submit(next, blocks, None)
@@ -104,14 +103,14 @@ class StreamedRows(PartedRows):
             else None
         )
 
-    def map(self, work: Callable[[Part], T]) -> Iterator[T]:
+    def map[T](self, work: Callable[[Part], T]) -> Iterator[T]:
         if self._held:
             yield from self._over(self._held, work)
             return
         with closing(read_ahead(self._read())) as blocks:
             yield from self._over(blocks, work)
 
-    def _over(self, blocks: Iterable[Block], work: Callable[[Part], T]) -> Iterator[T]:
+    def _over[T](self, blocks: Iterable[Block], work: Callable[[Part], T]) -> Iterator[T]:
         first = 0
         for number, (array, place) in enumerate(blocks):
             last = first + len(array)

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import compress
-from typing import Any, TypeVar
+from typing import Any
 
 import dask
 import dask.array as da
 import numpy as np
+lazy from distributed import get_worker, wait
 
 from kentron.assign.assigner import Assigner
 from kentron.kernels.arrays import Doubles, Ints
@@ -20,7 +21,6 @@ from kentron.parts.rows import PartedRows
 from kentron.parts.streamed import StreamedPart, StreamedRows
 from kentron.rows.totals import Totals
 
-T = TypeVar("T")
 # Centres must travel in the graph: scattered data would be lost with its worker.
 QUIET = {"distributed.admin.large-graph-warning-threshold": "1TB"}
 
@@ -61,10 +61,8 @@ class ResidentPart(Part):
         return change
 
 
-def _work_through(parts: list[Part], work: Callable[[Part], T]) -> tuple[str, list[T]]:
+def _work_through[T](parts: list[Part], work: Callable[[Part], T]) -> tuple[str, list[T]]:
     """A worker's one task for a pass, which uses as many threads as the worker has."""
-    from distributed import get_worker
-
     worker, results = get_worker(), []
     for part in parts:
         with placed(part.place):
@@ -112,8 +110,6 @@ class ClusterRows(PartedRows):
         return futures
 
     def _by_worker(self) -> dict[str | None, list[int]]:
-        from distributed import wait
-
         holders = self.client.who_has(self.parts)
         if not all(holders.values()):  # so that Dask has placed them, or placed them again
             wait(self.parts)
@@ -124,7 +120,7 @@ class ClusterRows(PartedRows):
             groups[home if home in held else next(iter(held), None)].append(number)
         return groups
 
-    def map(self, work: Callable[[Part], T]) -> Iterator[T]:
+    def map[T](self, work: Callable[[Part], T]) -> Iterator[T]:
         groups = self._by_worker()
         results: dict[int, T] = {}
         with dask.config.set(QUIET):
@@ -179,6 +175,6 @@ def open_collection(collection: Collection, sample_weight: Any, options: Options
         sample_weight = sample_weight.to_dask_array(lengths=True)
     try:
         client = sys.modules["distributed"].get_client()
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return LocalRows(collection, sample_weight, options)
     return ClusterRows(client, collection, sample_weight, options)

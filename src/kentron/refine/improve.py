@@ -14,6 +14,7 @@ from kentron.rows.cosine import directions
 from kentron.rows.dense import DenseRows
 from kentron.seed import seed
 from kentron.seed.sample import sample_by_distance
+lazy from kentron.refine.sparse_moves import move_rows
 
 if TYPE_CHECKING:
     from kentron.rows.sparse import SparseRows
@@ -38,8 +39,6 @@ def improve(
     centers = _search_sketch(rows, run, labels, effort, rng)
     if isinstance(rows, DenseRows) or rows.width <= SKETCH_WIDTH:
         return centers
-    from kentron.refine.sparse_moves import move_rows
-
     # A sketch shows which clusters are missing or doubled, but not where each row belongs.
     k = len(run.centers)
     if centers is not None:

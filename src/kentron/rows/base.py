@@ -5,7 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,6 @@ from kentron.rows.totals import EXTRA, UNCOUNTED, Ledger, Totals, new_ledger
 if TYPE_CHECKING:
     from kentron.rows.dense import DenseRows
 
-T = TypeVar("T")
 BLOCK = 2**16  # rows whose per-row temporaries exist at once
 SKETCH_WIDTH = 256  # up to which a sketch is the rows themselves
 LIGHTEST_WEIGHT = 2.0**-1022  # beside the heaviest
@@ -160,7 +159,7 @@ class Rows(Measurable):
         """Some of the rows, with new weights."""
 
     @abstractmethod
-    def sketch(self) -> "DenseRows":
+    def sketch(self) -> DenseRows:
         """Dense rows that lie about as these do, for seeding and the search."""
 
     @abstractmethod
@@ -174,7 +173,7 @@ class Rows(Measurable):
         If these are all the clusters, the ledger then counts the moves as done.
         """
 
-    def map_spans(self, task: Callable[[int, int], T], visits: int = 1) -> list[T]:
+    def map_spans[T](self, task: Callable[[int, int], T], visits: int = 1) -> list[T]:
         """task(first, last) for each span of rows, on all threads."""
         return over_spans(task, self.count, visits * (8 + self.values_per_row / 2), self.n_threads)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import psutil
 
 from kentron.kernels.arrays import Doubles
 from kentron.rows.tensors import is_bfloat16, is_tensor, to_host
@@ -92,7 +93,7 @@ def _as_float64(array: NDArray[Any], name: str) -> Doubles:
     try:
         with np.errstate(over="ignore"):  # infinities are named later, with their place
             return array.astype(np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         for index, value in np.ndenumerate(array):
             try:
                 float(value)
@@ -156,8 +157,6 @@ class TooLargeError(MemoryError, ValueError):
 def require_memory(size: int, what: str) -> None:
     if size < 2**28:
         return
-    import psutil
-
     if size > (available := psutil.virtual_memory().available):
         raise TooLargeError(
             f"{what} need {size / 2**30:,.1f} GiB of memory, and {available / 2**30:,.1f} GiB is "

@@ -64,7 +64,7 @@ def _numbers(frame: nw.DataFrame[Any], name: str) -> NDArray[Any]:
         block, part = values[first : first + step], frame[first : first + step]
         try:
             np.copyto(block, part.to_numpy(), casting="same_kind")
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             _copy_by_column(part, block, name)
         finite = np.isfinite(block)
         if not finite.all():

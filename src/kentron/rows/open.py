@@ -10,6 +10,8 @@ from kentron.rows.checks import as_matrix, is_parted, is_sparse, require_directi
 from kentron.rows.cosine import normalize
 from kentron.rows.dense import DenseRows
 from kentron.rows.tensors import is_on_device
+lazy from kentron.rows.data_frames import frame_values
+lazy from kentron.rows.sparse import SparseRows
 
 
 def open_rows(
@@ -33,8 +35,6 @@ def open_rows(
                 "only with CUDA. Pass X.cpu()."
             )
         if is_sparse(X):
-            from kentron.rows.sparse import SparseRows
-
             return SparseRows(X, sample_weight, n_threads, metric == "cosine")
         if hasattr(type(X), "columns"):
             X, names = _frame_values(X, columns, "X")
@@ -58,6 +58,4 @@ def open_centers(data: Any, name: str, cosine: bool, columns: tuple[str, ...] | 
 def _frame_values(
     data: Any, columns: tuple[str, ...] | None, name: str
 ) -> tuple[Any, tuple[str, ...] | None]:
-    from kentron.rows.data_frames import frame_values
-
     return frame_values(data, columns, name)

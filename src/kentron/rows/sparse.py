@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+lazy from scipy.sparse.linalg import aslinearoperator
 
 from kentron.kernels.arrays import NO_DOUBLES, Doubles, Floats, Ints, round_up
 from kentron.kernels.threads import SPAN_MULTIPLE, Span, over_spans
@@ -211,8 +212,6 @@ def centered(matrix: Any, weights: Doubles) -> tuple[Any, float]:
 
     Their sum of squares comes with it.
     """
-    from scipy.sparse.linalg import aslinearoperator
-
     mean, roots = weights @ matrix, np.sqrt(weights)[:, None]
     total = weights @ matrix.power(2).sum(axis=1) - np.square(mean).sum()
     shift = aslinearoperator(roots) @ aslinearoperator(mean[None])

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from ml_dtypes import bfloat16
 
 
 def is_tensor(data: object) -> bool:
@@ -29,8 +30,6 @@ def to_host(data: Any) -> NDArray[Any]:
         raise TypeError("Sparse tensors are not taken. Pass a SciPy sparse matrix.")
     if data.dtype != torch.bfloat16:
         return data.numpy(force=True)
-    from ml_dtypes import bfloat16
-
     return data.detach().view(torch.int16).numpy(force=True).view(bfloat16)
 
 

@@ -16,6 +16,7 @@ from kentron.seed.draws import draw, draw_by_weight, evenly
 from kentron.seed.greedy import MAX_TRIALS
 from kentron.seed.sample import Sample, all_rows, sample_about_mean, sample_by_distance
 from kentron.seed.seeder import MOST_AT_ONCE, Seeder
+lazy from kentron.seed.sparse import greedy_sparse
 
 if TYPE_CHECKING:
     from kentron.rows.sparse import SparseRows
@@ -37,8 +38,6 @@ def plus_plus(rows: Rows, k: int, rng: np.random.Generator) -> Doubles:
         if rows.count > size:
             rows = sample_about_mean(rows, size, rng)
         if rows.width > SKETCH_WIDTH:
-            from kentron.seed.sparse import greedy_sparse
-
             return rows.take(greedy_sparse(cast("SparseRows", rows), k, trials_for(k), rng))
     dense, chosen = rows.sketch(), None
     if suits_bytes(dense, k):

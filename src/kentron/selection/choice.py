@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from kentron.clustering import Clustering
 from kentron.options import is_whole
+lazy from kentron.views.choice import plot_choice
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,8 +61,6 @@ class Choice:
 
     def plot(self, figure: Figure | None = None) -> Figure:
         """Draw the scores against k, on a new pyplot figure unless one is given."""
-        from kentron.views.choice import plot_choice
-
         return plot_choice(self, figure)
 
     @property

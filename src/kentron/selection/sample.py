@@ -38,7 +38,7 @@ def study_of(rows: Rows, k: int, size: int | None, rng: np.random.Generator) -> 
     return Study(subset, population, _true_weight(rows) / _true_weight(subset))
 
 
-def study_of_parts(rows: "PartedRows", k: int, size: int | None, rng: np.random.Generator) -> Study:
+def study_of_parts(rows: PartedRows, k: int, size: int | None, rng: np.random.Generator) -> Study:
     wanted = min(4 * max(MOST_ROWS, ROWS_PER_CENTER * k), rows.sample_room)
     sample = rows.survey(size or max(wanted, 4 * k), rng).sample
     assert sample

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,6 @@ from kentron.kernels.arrays import Doubles
 from kentron.kernels.threads import share, thread_count
 from kentron.tables.table import Column, Table, name_key
 
-T = TypeVar("T")
 VERSION = 1
 BLOCK_CELLS = 2**17  # transformed and transposed while they are in the cache
 FEWEST_BLOCK_ROWS = 1024
@@ -90,7 +89,7 @@ class Preparation:
         return {"version": VERSION, **asdict(self)}
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any], width: int) -> "Preparation":
+    def from_json(cls, stored: dict[str, Any], width: int) -> Preparation:
         """Raises ValueError, whose message follows a file's name, unless it is sound."""
         version = stored.get("version")
         if type(version) is int and version > VERSION:
@@ -101,7 +100,7 @@ class Preparation:
             standardised, missing = stored["standardised"], stored["missing"]
             sound = version == VERSION and all(map(_is_sound, rules))
             sound = sound and len(rules) == len({name_key(rule.name) for rule in rules}) == width
-        except (KeyError, OverflowError, TypeError):
+        except KeyError, OverflowError, TypeError:
             raise damaged from None
         words = type(missing) is list and all(type(mark) is str for mark in missing)
         if not (sound and words and type(standardised) is bool):
@@ -122,7 +121,7 @@ def pieces_of(values: NDArray[Any]) -> list[NDArray[Any]]:
     return np.array_split(values, len(values) // (BLOCK_CELLS // 2) + 1)
 
 
-def in_threads(
+def in_threads[T](
     task: Callable[[Any], T], items: Sequence[Any], cells: int, n_threads: int | None
 ) -> list[T]:
     """The task's result for each item. Threads are used if there are many cells in all."""

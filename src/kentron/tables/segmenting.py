@@ -22,6 +22,7 @@ from kentron.tables.segments import Segments
 from kentron.tables.settings import DEFAULT_KS, Reading, Scale
 from kentron.tables.table import Table
 from kentron.views.text import counted
+lazy from kentron.selection.choosing import choose_k
 
 if TYPE_CHECKING:
     from kentron.selection.choice import Choice
@@ -101,8 +102,6 @@ def _cluster(
     with about(table.source):
         if ks is not None and not isinstance(ks, Iterable):
             return fit(matrix, ks, **options), None
-        from kentron.selection.choosing import choose_k
-
         choice = choose_k(matrix, DEFAULT_KS if ks is None else ks, **options)
         return choice.clustering(), choice
 

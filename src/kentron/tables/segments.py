@@ -20,6 +20,10 @@ from kentron.tables.profile import Profile
 from kentron.tables.summary import summary_of
 from kentron.tables.table import Column, Table
 from kentron.tables.traits import Trait, traits_of
+lazy from kentron.tables.scoring import score
+lazy from kentron.tables.settings import Reading
+lazy from kentron.tables.write.output import write_output
+lazy from kentron.views.report import notebook_html, write_report
 
 if TYPE_CHECKING:
     from kentron.selection.choice import Choice
@@ -81,21 +85,14 @@ class Segments:
 
     def predict(self, table: Any, **reading: Any) -> Ints:
         """The segment of each row of another table, whose columns are matched by name."""
-        from kentron.tables.scoring import score
-        from kentron.tables.settings import Reading
-
         return score(self.clustering, self.preparation, table, Reading(**reading)).labels
 
     def write(self, path: str | os.PathLike[str]) -> list[str]:
         """Write the table with a cluster column, and return a sentence for each change to it."""
-        from kentron.tables.write.output import write_output
-
         return write_output(Path(path), self.table, self.labels, self)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write a report as one self-contained HTML page."""
-        from kentron.views.report import write_report
-
         write_report(self, path)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -107,6 +104,4 @@ class Segments:
         return summary_of(self)
 
     def _repr_html_(self) -> str:
-        from kentron.views.report import notebook_html
-
         return notebook_html(self)

@@ -1,7 +1,5 @@
 """The segments as plain text."""
 
-from __future__ import annotations
-
 import textwrap
 from typing import TYPE_CHECKING
 

@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import polars as pl
 
 from kentron.atomic import same_file
 from kentron.tables.errors import InputError
 from kentron.views.text import printable
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from kentron.kernels.arrays import Longs
 
 MAX_COLUMNS = 20_000  # Excel's limit is 16,384
@@ -133,8 +132,6 @@ class Table:
         """The cells of some rows as they were typed, by the labels of their columns."""
         if self.sheet is None:
             return [{c.label: str(c.values[row]) for c in self.columns} for row in rows]
-        import polars as pl
-
         self.require_unchanged()
         wanted = [int(row if self.positions is None else self.positions[row]) for row in rows]
         numbered = self.sheet.body.with_row_index("at")

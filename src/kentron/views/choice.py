@@ -1,8 +1,7 @@
 """The plot of the scores that choose k."""
 
-from __future__ import annotations
-
 import numpy as np
+lazy from matplotlib import pyplot
 
 from kentron.extras import needs_extra
 from kentron.selection.choice import Choice
@@ -27,8 +26,6 @@ PANELS = {
 
 def plot_choice(choice: Choice, figure: Figure | None = None) -> Figure:
     if figure is None:
-        from matplotlib import pyplot
-
         figure = pyplot.figure(figsize=FIGURE_SIZE, layout="constrained")
     grid = figure.subplots(2, 3, sharex=True)
     for ax, name in zip(grid.flat, PANELS, strict=True):

@@ -1,12 +1,11 @@
 """The scatter plot of a clustering."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+lazy from matplotlib import pyplot
 
 from kentron.assign.nearest import nearest_centers
 from kentron.clustering import Clustering, rows_for
@@ -50,8 +49,6 @@ def plot_clustering(
     picture = _flatten(rows, chosen, weights, clustering.centers, names)
 
     if ax is None:
-        from matplotlib import pyplot
-
         ax = pyplot.figure(figsize=FIGURE_SIZE, layout="compressed").add_subplot()
     if clustering.n_clusters <= MAX_LISTED:
         _draw_few(ax, picture, labels[chosen], sizes)

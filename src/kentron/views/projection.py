@@ -38,7 +38,7 @@ Centered = Callable[[], Iterable[tuple[Any, float]]]
 
 
 def _center_dense(rows: Rows, chosen: Longs, weights: Doubles) -> tuple[Doubles, Centered]:
-    origin, low, high = np.zeros(rows.width), np.inf, -np.inf
+    origin, low, high = (np.full(rows.width, value) for value in (0.0, np.inf, -np.inf))
     for part, block in _blocks(rows, chosen):
         origin += weights[part] @ block
         low, high = np.minimum(low, block.min(axis=0)), np.maximum(high, block.max(axis=0))

@@ -3,8 +3,6 @@
 There is no script, and the charts are inline SVG, so that the browser draws all text.
 """
 
-from __future__ import annotations
-
 import os
 from functools import cache
 from pathlib import Path

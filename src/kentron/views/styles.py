@@ -6,8 +6,8 @@ from kentron.kernels.arrays import Doubles, Longs
 
 # Okabe and Ito's colour-blind-safe palette, without the black that marks centres.
 COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
+# The two counts share no factor, so the first 70 styles all differ.
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", "*", ">")
-STYLE_COUNT = len(COLORS) * len(MARKERS)  # the counts share no factor, so these all differ
 
 
 def color_and_marker(style: int) -> tuple[str, str]:

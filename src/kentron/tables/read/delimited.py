@@ -107,7 +107,7 @@ def _lines(source: str, data: bytes, encoding: str) -> Iterator[str]:
         lines = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
         yield next(lines, "").removeprefix(BOM)
         yield from lines
-    except (UnicodeError, LookupError):
+    except UnicodeError, LookupError:
         raise InputError(f"{source}: its encoding is not {encoding}. {ENCODING_CURE}") from None
 
 

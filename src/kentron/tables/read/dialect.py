@@ -26,7 +26,7 @@ class Dialect:
     padded: bool  # spaces after the delimiter are not part of the cell
     quotes: bool = True
 
-    def split(self, lines: Iterable[str], strict: bool = False) -> "Reader":
+    def split(self, lines: Iterable[str], strict: bool = False) -> Reader:
         if self.delimiter == SPACES:
             lines = (line.replace("\t", " ").strip() for line in lines)
         return csv.reader(

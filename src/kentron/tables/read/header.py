@@ -30,7 +30,7 @@ class Line:
     numbers: frozenset[int]
 
     @classmethod
-    def of(cls, at: int, row: Row) -> "Line":
+    def of(cls, at: int, row: Row) -> Line:
         cells = [cell.strip() for cell in row[:LOOKED_AT_COLUMNS]]
         filled = frozenset(i for i, cell in enumerate(cells) if not is_gap(cell))
         return cls(at, cells, filled, frozenset(i for i in filled if is_number(cells[i])))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -20,7 +19,6 @@ from kentron.tables.read.spelling import (
 )
 from kentron.tables.settings import DecimalMark
 
-Text = TypeVar("Text", pl.Series, pl.Expr)
 DOMINANT = 0.9  # the share of the telling cells that settles the decimal mark of a whole file
 
 
@@ -73,13 +71,13 @@ def evidence_in(digits: pl.Series) -> Evidence:
     )
 
 
-def is_padded(text: Text) -> Text:
+def is_padded[Text: (pl.Series, pl.Expr)](text: Text) -> Text:
     """Whether a whole number has a leading zero."""
     digits_alone = ~text.str.contains_any([".", ",", "e", "E"])
     return text.str.starts_with("0") & (text.str.len_bytes() > 1) & digits_alone
 
 
-def plain_numbers(text: Text, decimal: DecimalMark) -> Text:
+def plain_numbers[Text: (pl.Series, pl.Expr)](text: Text, decimal: DecimalMark) -> Text:
     """Null where a cell is more than a sign, digits, the decimal mark and an exponent."""
     if decimal == ",":
         text = text.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)

@@ -127,4 +127,4 @@ def _is_summary(
         if not np.isclose(np.nansum(values[:at][above]), values[at], rtol=1e-6, atol=0):
             return False
         sums += 1
-    return sums >= 2 and above.sum() >= 5
+    return sums >= 2 and int(above.sum()) >= 5

@@ -1,7 +1,5 @@
 """Chooses the reader for a file, by its first bytes, or for an object in memory."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

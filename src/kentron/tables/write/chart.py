@@ -1,7 +1,5 @@
 """Draws the segments as one of Excel's own scatter charts."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

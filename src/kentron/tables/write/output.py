@@ -1,7 +1,5 @@
 """Chooses the writer for an output, by its suffix."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

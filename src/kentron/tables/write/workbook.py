@@ -1,7 +1,5 @@
 """Writes a labelled table as an Excel workbook, with its segments and a chart of them."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator, Sequence
 from tempfile import TemporaryDirectory

@@ -1,7 +1,5 @@
 """A card for each segment: its colour, its size and what sets it apart."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 from kentron.views.styles import COLORS

@@ -1,7 +1,5 @@
 """The evidence for the number of segments."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np

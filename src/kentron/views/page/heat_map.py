@@ -1,7 +1,5 @@
 """Each segment's mean of the columns that divide the segments most."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -58,7 +56,7 @@ def heat_map_of(segments: Segments) -> HeatMap:
         # Not the profile's contrasts: a mean of logarithms can be high where the mean is low.
         rule = segments.preparation.rules[at]
         levels = rule.logged(means) / (rule.deviation or np.inf)
-        cells = list(map(Cell, texts, (levels[:-1] - levels[-1]).tolist()))
+        cells = list(map(Cell, texts, (levels[:-1] - levels[-1]).tolist(), strict=True))
         return Line(name_of(segments, at) + words, cells, overall, min(float(explained[at]), 1))
 
     return HeatMap(columns, list(map(line, columns)))

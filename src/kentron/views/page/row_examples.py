@@ -1,7 +1,5 @@
 """The rows nearest each segment's centre, and those farthest from their own."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A scatter chart of some of the rows."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
