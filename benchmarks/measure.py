@@ -28,7 +28,7 @@ class Shape(NamedTuple):
 
 def interpreter(library):
     """Some peers have no build for this Python. older-python.txt lists them."""
-    if library in ("superkmeans", "k-means-constrained"):
+    if library in ("intelex", "superkmeans", "k-means-constrained"):
         return os.environ.get("KENTRON_OLDER_PYTHON", sys.executable)
     return sys.executable
 

@@ -37,6 +37,7 @@ from kentron.kernels.lanes import (
     where,
 )
 from kentron.kernels.memory import address_of, prefetch, skip, stack, transpose
+from kentron.kernels.primitive import keep_rolled
 from kentron.kernels.processor import LANES, WIDTH
 from kentron.rows.source import READ_AHEAD, Frame, Source
 
@@ -158,6 +159,8 @@ def score_tile(
             a, b = splat(words[depth + BASE]), splat(words[length + depth + BASE])
             c, d = splat(words[2 * length + depth + BASE]), splat(words[3 * length + depth + BASE])
         for f in range(depth):
+            if WIDTH == 8:  # unrolled, it needs more than AVX2's 16 registers
+                keep_rolled()
             x, p, q = load(tile, f * LANES), words[f], words[length + f]
             r, s = words[2 * length + f], words[3 * length + f]
             if arithmetic == BYTES:

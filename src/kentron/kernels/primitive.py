@@ -75,3 +75,10 @@ def primitive(result: Callable[..., Any]) -> Callable[[Any], Callable[..., Any]]
 
 def nothing(*_: Any) -> Any:
     return types.none
+
+
+@primitive(nothing)
+def keep_rolled(code: Code) -> None:
+    """Emits no instruction, but LLVM may not unroll the loop that holds it."""
+    nop = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
+    code.builder.call(nop, [], attrs=("convergent", "nounwind"))
