@@ -132,6 +132,28 @@ def test_ctrl_c_ends_long_work_and_leaves_the_library_usable():
     assert run_python(code, timeout=60).stdout.split() == ["interrupted", "interrupted", "True"]
 
 
+def test_ctrl_c_does_not_wait_for_a_long_pass_over_one_column():
+    code = """
+        import signal, threading
+        import kentron
+        from kentron.refine import one_column
+
+        def deaf_pass(*_):
+            assert threading.current_thread() is not threading.main_thread()
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            print(heard.wait(30))
+
+        heard = threading.Event()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        one_column.CYCLES_EACH, one_column._cut = 1e9, deaf_pass
+        try:
+            kentron.fit([[0], [1], [5], [7]], 2)
+        except KeyboardInterrupt:
+            heard.set()
+    """
+    assert run_python(code).stdout.split() == ["True"]
+
+
 def test_a_read_only_installation_compiles_in_silence(tmp_path):
     # Permissions would not stop root, so a file stands wherever a cache folder would go.
     package = tmp_path / "kentron"

@@ -4,7 +4,7 @@ import functools
 import os
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import pairwise
 from typing import Any
 
@@ -78,6 +78,16 @@ def share(task: Callable[[int, int], object], tasks: int, threads: int) -> None:
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
+
+
+def interruptibly[T](task: Callable[[], T], cycles: float) -> T:
+    """For work that cannot be cut up. After Ctrl-C it ends in the background, unheeded."""
+    if cycles <= LONGEST_SPAN:
+        return task()
+    future = _pool().submit(task)
+    while not wait([future], timeout=0.1).done:  # an endless wait can miss a signal
+        pass
+    return future.result()
 
 
 def over_spans[T](

@@ -5,6 +5,7 @@ their number; the least sum of squares is convex in that number, so some price g
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,11 @@ import numpy as np
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.kernels.jit import helper, kernel
 from kentron.kernels.structs import struct
+from kentron.kernels.threads import interruptibly
 from kentron.rows.dense import DenseRows
 
 THINNING = 32
+CYCLES_EACH = 250  # to sort a value, or to pass over it
 
 
 @struct
@@ -159,7 +162,8 @@ def _best_cuts(column: Column, k: int) -> Cuts:
     few = many = None
     guessing = True
     while True:
-        places = column.queue[: _cut(column, price)][::-1].copy()
+        count = interruptibly(partial(_cut, column, price), column.size * CYCLES_EACH)
+        places = column.queue[:count][::-1].copy()
         if len(places) == k + 1:
             return Cuts(places, math.nan, price)
         found = Cuts(places, _runs(column, places)[0], price)
@@ -191,10 +195,10 @@ def optimal_centers(rows: DenseRows, k: int) -> Doubles:
     """The best k centres, ascending. They repeat if there are fewer distinct values."""
     values = rows.array[:, 0].astype(np.float64)
     if rows.weights is None:
-        values.sort()
+        interruptibly(values.sort, rows.count * CYCLES_EACH)
         weights = np.ones(rows.count)
     else:
-        order = np.argsort(values)
+        order = interruptibly(values.argsort, rows.count * CYCLES_EACH)
         values, weights = values[order], rows.weights[order]
     rows.require(bool(np.isfinite(values[[0, -1]]).all()))
     size = _merge_repeats(values, weights, rows.count)
