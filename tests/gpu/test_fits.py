@@ -66,6 +66,13 @@ def test_a_checkpoint_resumes_to_the_same_bits(tmp_path):
     assert_same_bits(result, fits.lloyd(X, X[:5], device="cuda", max_iter=4))
 
 
+def test_files_of_different_dtypes_keep_their_values(placement, tmp_path):
+    np.save(tmp_path / "a.npy", np.array([[2**24 + 1], [2**24 + 3]]))
+    np.save(tmp_path / "b.npy", np.float16([[0.5]]))
+    start = np.array([[2**24 + 1], [2**24 + 3], [0.5]])
+    assert_array_equal(fits.lloyd(tmp_path, start, device="cuda").centers, start)
+
+
 def test_a_bad_row_is_named(placement):
     bad = X.copy()
     bad[333, 4] = np.nan

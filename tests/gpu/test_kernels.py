@@ -84,6 +84,12 @@ def test_rows_that_rounding_moves_across_a_boundary_are_exact(seed):
     assert_array_equal(to_host(on_gpu(X).predict(centers)), reference.nearest(X, centers))
 
 
+def test_a_gap_that_overflows_decides_nothing():
+    X = np.array([[1e308, 0, 0], [-1e308, 1e308, 0], [0, -1e308, 1e308]])
+    centers = np.array([[1e308, 1.3436e308, 1.3436e308], [-0.9e308, 0, 0]])
+    assert_array_equal(to_host(on_gpu(X).predict(centers)), reference.nearest(X, centers))
+
+
 @pytest.mark.parametrize(("capability", "instruction"), [(80, "mma.sync"), (90, "wgmma")])
 def test_the_kernels_compile_with_no_floating_point_atomics(capability, instruction, tmp_path):
     code = f"""
@@ -92,10 +98,12 @@ def test_the_kernels_compile_with_no_floating_point_atomics(capability, instruct
         import torch
         import triton
         from triton.backends.compiler import GPUTarget
-        from kentron.gpu import labeller, rows, tally
+        from kentron.gpu import labeller, launching, rows, tally
 
         def compile_instead(kernel, programs, *arguments, **fixed):
-            ptx = kernel.warmup(*arguments, grid=(programs,), **fixed).asm["ptx"]
+            compiled = kernel.warmup(*arguments, grid=(programs,), **launching.OPTIONS, **fixed)
+            ptx = compiled.asm["ptx"]
+            assert compiled.metadata.shared <= 99 * 1024  # the least of any Ampere or later
             assert not re.search(r"\\b(atom|red)\\.\\S*f(16|32|64)", ptx)
             print(kernel.__name__, "{instruction}" in ptx)
 
@@ -110,9 +118,11 @@ def test_the_kernels_compile_with_no_floating_point_atomics(capability, instruct
         labelling = labeller.CudaLabeller(X, 200, True)
         labelling.label()
         tally.Tally(X, X.scoring_frame, 200).follow(labelling.labels)
+        labeller.CudaLabeller(rows.CudaRows(torch.ones(64, 256), False), 300, True).label()
         X.extent()
         X._sum_distances(labelling.centers, labelling.labels, 1.0, [])
     """
     process = run_python(code, TRITON_INTERPRET="0", TRITON_CACHE_DIR=str(tmp_path), timeout=300)
-    assert len(set(process.stdout.splitlines())) == 10
+    assert len({line.split()[0] for line in process.stdout.splitlines()}) == 10
     assert "label True" in process.stdout
+    assert process.stderr == ""

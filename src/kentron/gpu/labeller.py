@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor
 from triton import cdiv, next_power_of_2
-from triton.tools.tensor_descriptor import TensorDescriptor
 
 from kentron.assign.nearest import nearest_centers
 from kentron.gpu.encoding import FAR, encode
@@ -22,18 +21,21 @@ CODES_AT_ONCE = 2**27  # where they are not kept
 RECHECKERS = 1024  # programs
 
 
-def labelling_tile(pitch: int, k: int) -> dict[str, Any]:
+# The tiles are among the largest that compile for sm_90 without spilling registers.
+def labelling_tile(pitch: int) -> dict[str, Any]:
     if pitch <= 128:
         columns = max(next_power_of_2(pitch), 16)
-        return {"ROWS": 128, "CENTERS": 64, "COLUMNS": columns, "num_warps": 4, "num_stages": 2}
-    return {"ROWS": 128, "CENTERS": 128, "COLUMNS": 64, "num_warps": 4, "num_stages": 3}
+        return {"ROWS": 128, "CENTERS": 64, "COLUMNS": columns, "num_warps": 8, "num_stages": 2}
+    return {"ROWS": 128, "CENTERS": 128, "COLUMNS": 64, "num_warps": 8, "num_stages": 3}
 
 
 def rechecking_tile(pitch: int, k: int) -> dict[str, Any]:
-    rows, columns = 16 if k <= 256 else 64, max(next_power_of_2(pitch), 16)
+    """With few centres, small programs end sooner. With many, large ones read them less often."""
+    rows, centers, measured = (16, 128, 128) if k <= 256 else (64, 64, 16)
+    columns = max(next_power_of_2(pitch), 16)
     return {
-        "ROWS": rows, "CENTERS": 128, "COLUMNS": min(columns, 64),
-        "MEASURED": min(columns, 2048 // rows), "num_warps": 4, "num_stages": 3,
+        "ROWS": rows, "CENTERS": centers, "COLUMNS": min(columns, 64),
+        "MEASURED": min(columns, measured), "num_warps": 4, "num_stages": 3,
     }  # fmt: skip
 
 
@@ -55,7 +57,7 @@ class CudaLabeller:
         self.frame = rows.sent_frame(frame)
         self.slack = rows.slack and rows.slack * frame.scale * frame.scale
         self.scale_and_slack = rows.sent([frame.scale, self.slack])
-        self.tile, self.second_tile = labelling_tile(self.pitch, k), rechecking_tile(self.pitch, k)
+        self.tile, self.second_tile = labelling_tile(self.pitch), rechecking_tile(self.pitch, k)
 
         is_packed = tensor.stride() == (self.pitch, 1) and tensor.data_ptr() % 16 == 0
         are_codes = tensor.dtype == torch.float16 and rows.width == self.pitch and is_packed
@@ -68,7 +70,7 @@ class CudaLabeller:
             self._encode_rows(slice(None))
 
         self.centers = rows.new(k, rows.width)
-        self.center_codes = self._new_codes(round_up(k, 256))
+        self.center_codes = self._new_codes(round_up(k, 128))
         self.center_codes.squares.fill_(FAR.value)  # so that no row goes to the padding
         self.center_codes.margins.zero_()
         self.center_codes.values.zero_()
@@ -107,22 +109,10 @@ class CudaLabeller:
                 self._encode_rows(part)
             labels = self.labels[part]
             results = self.scale_and_slack, labels, self.n_close.zero_(), *self.close
-            codes: Any = self.codes
-            center_codes: Any = self.center_codes
-            if tile.get("TMA"):
-                codes = (
-                    *codes[:2],
-                    TensorDescriptor.from_tensor(codes[2], [tile["ROWS"], tile["COLUMNS"]]),
-                )
-                center_codes = (
-                    *center_codes[:2],
-                    TensorDescriptor.from_tensor(
-                        center_codes[2], [tile["CENTERS"], tile["COLUMNS"]]
-                    ),
-                )
             launch(
-                label, cdiv(len(labels), tile["ROWS"]), *codes, len(labels), *center_codes,
-                *results, PITCH=self.pitch, TILES=cdiv(k, tile["CENTERS"]), **tile,
+                label, cdiv(len(labels), tile["ROWS"]), *self.codes, len(labels),
+                *self.center_codes, *results,
+                PITCH=self.pitch, TILES=cdiv(k, tile["CENTERS"]), **tile,
             )  # fmt: skip
             launch(
                 recheck, self.rechecked, *rows.source(part), *self.codes, self.centers,

@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 import torch
 
+# The bounds hold either way. Triton warns unless it is told.
+OPTIONS = {"enable_fp_fusion": True}
+
 
 def launch(kernel: Any, programs: int, *arguments: Any, **fixed: Any) -> None:
     first = arguments[0]
     # The interpreter runs on NumPy, which would warn of what the kernels expect.
     with torch.cuda.device(first.device) if first.is_cuda else np.errstate(all="ignore"):
-        kernel[(programs,)](*arguments, **fixed)
+        kernel[(programs,)](*arguments, **OPTIONS, **fixed)
 
 
 def replayable(work: Callable[[], None], device: torch.device) -> Callable[[], None]:

@@ -65,7 +65,8 @@ class ResidentRows(PartedRows):
         is_slow = options.effort == "auto" and sample * k * self.width > QUICK_SEARCH
         is_plain = options.init == "k-means++" and options.runs == 1 and not options.train_size
         if is_plain and (is_slow or not options.search_effort):
-            return partial(plus_plus, self.part.rows, k)
+            in_float32 = torch.autocast("cuda", enabled=False)
+            return partial(in_float32(plus_plus), self.part.rows, k)
         return None
 
     def labels(self, latest: Doubles) -> Tensor:
@@ -75,18 +76,27 @@ class ResidentRows(PartedRows):
         return self.labels(centers)
 
 
-def uploaded(array: NDArray[Any], device: torch.device) -> Tensor:
-    """Through pinned memory and on a stream of its own, so that kernels keep running."""
-    # PyTorch does little with wide unsigned integers, and nothing with long doubles.
-    plain = array.itemsize == 1 or (array.dtype.kind != "u" and array.itemsize <= 8)
-    dtype = getattr(torch, array.dtype.name) if plain else torch.float64
-    staged = torch.empty(array.shape, dtype=dtype, pin_memory=device.type == "cuda")
+def dtype_on_gpu(dtype: np.dtype[Any]) -> torch.dtype:
+    """PyTorch does little with wide unsigned integers, and nothing with long doubles."""
+    plain = dtype.itemsize == 1 or (dtype.kind != "u" and dtype.itemsize <= 8)
+    return getattr(torch, dtype.name) if plain else torch.float64
+
+
+def staged(array: NDArray[Any], dtype: torch.dtype, device: torch.device) -> Tensor:
+    """A copy in pinned memory, from which the device can fetch it by itself."""
+    copy = torch.empty(array.shape, dtype=dtype, pin_memory=device.type == "cuda")
     with np.errstate(over="ignore"):  # infinities are named later, with their place
-        to_host(staged)[:] = array
+        to_host(copy)[:] = array
+    return copy
+
+
+def uploaded(array: NDArray[Any], device: torch.device) -> Tensor:
+    """On a stream of its own, so that kernels keep running. They must end before it is freed."""
+    block = staged(array, dtype_on_gpu(array.dtype), device)
     if device.type != "cuda":
-        return staged
+        return block
     with torch.cuda.stream(torch.cuda.Stream(device)):
-        return staged.to(device)  # waits for the copy alone
+        return block.to(device)  # waits for the copy alone
 
 
 class UploadedRows(StreamedRows):

@@ -40,39 +40,27 @@ def label(
     scale_and_slack, labels, n_close, close_rows, close_limits,
     PITCH: tl.constexpr, TILES: tl.constexpr,
     ROWS: tl.constexpr, CENTERS: tl.constexpr, COLUMNS: tl.constexpr,
-    TMA: tl.constexpr = False, FLAT: tl.constexpr = False,
 ):  # fmt: skip
     """Write each row's best centre, and list the rows whose runner-up may be better.
 
     Scores are compared as integers, whose last bits name the centre. That misorders only negative
     scores, and a negative runner-up is always listed.
     """
-    top = tl.program_id(0) * ROWS
-    rows = top + tl.arange(0, ROWS)
+    rows = tl.program_id(0) * ROWS + tl.arange(0, ROWS)
     live, lanes = rows < count, tl.arange(0, CENTERS)
     square, margin = tl.load(squares + rows, live, 0), tl.load(margins + rows, live, 0)
     lowest = tl.full((ROWS,), NO_SCORE, tl.int32)
     second, best_tile = lowest, tl.zeros((ROWS,), tl.int32)
+    readable = tl.minimum(rows, count - 1)
     if PITCH <= COLUMNS:
-        if TMA:
-            x = codes.load([top, 0])
-        else:
-            x = _read_codes(codes, tl.minimum(rows, count - 1), 0, PITCH, COLUMNS)
-    for tile in tl.range(TILES, flatten=FLAT):
+        whole = _read_codes(codes, readable, 0, PITCH, COLUMNS)
+    for tile in range(TILES):
         members = tile * CENTERS + lanes
         products = tl.zeros((ROWS, CENTERS), tl.float32)
         for first in range(0, PITCH, COLUMNS):
-            if TMA:
-                c = center_codes.load([tile * CENTERS, first])
-            else:
-                c = _read_codes(center_codes, members, first, PITCH, COLUMNS)
-            if PITCH <= COLUMNS:
-                products = tl.dot(x, c.T, products)
-            elif TMA:
-                products = tl.dot(codes.load([top, first]), c.T, products)
-            else:
-                y = _read_codes(codes, tl.minimum(rows, count - 1), first, PITCH, COLUMNS)
-                products = tl.dot(y, c.T, products)
+            x = whole if PITCH <= COLUMNS else _read_codes(codes, readable, first, PITCH, COLUMNS)
+            c = _read_codes(center_codes, members, first, PITCH, COLUMNS)
+            products = tl.dot(x, c.T, products)
         scores = _scores(products, square, margin, center_squares, center_margins, members)
         named = scores.to(tl.int32, bitcast=True) & -CENTERS | lanes[None, :]
         one = tl.min(named, 1)
@@ -138,6 +126,7 @@ def recheck(
         found = tl.where((found <= SLOTS) & (limit < INFINITY), found, 0)
         nearest = tl.full((ROWS,), INFINITY, tl.float64)
         second, winner, slot, most = nearest, tl.zeros((ROWS,), tl.int32), 0, tl.max(found)
+        in_range = live
         while slot < most:
             has = slot < found
             name = tl.load(slots + slot, has, 0, volatile=True)
@@ -148,10 +137,11 @@ def recheck(
                 gaps = (row - read_centers(centers, name, columns, has, WIDTH)) * scale
                 terms += gaps * gaps
             distance = tl.where(has, tl.sum(terms, 1), INFINITY)
+            in_range &= ~has | (distance < INFINITY)
             winner = tl.where(distance < nearest, name, winner)
             nearest, second = _two_lowest(nearest, second, distance, second)
             slot += 1
         decided = second > nearest + nearest * ((WIDTH + 8) * 2.0**-49) + slack + 2.0**-120
-        tl.store(labels + rows, tl.where(decided, winner, UNDECIDED), live)
+        tl.store(labels + rows, tl.where(decided & in_range, winner, UNDECIDED), live)
         tl.debug_barrier()
         at += tl.num_programs(0) * ROWS

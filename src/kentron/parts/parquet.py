@@ -45,11 +45,12 @@ class ParquetShard(Shard):
             self.group_sizes = [file.metadata.row_group(group).num_rows for group in groups]
             kinds = {schema.field(name).type for name in self.names}
             self.embedded = any(map(_holds_lists, kinds))
-            self.width, self.itemsize = len(self.names), 4 if kinds == {pa.float32()} else 8
+            self.width = len(self.names)
+            self.dtype = np.dtype(np.float32 if kinds == {pa.float32()} else np.float64)
             if self.embedded:
                 batch = next(file.iter_batches(1, columns=self.names))
                 self.width = len(batch[0][0].as_py() or ())
-                self.itemsize = self._values(batch, 0).itemsize
+                self.dtype = self._values(batch, 0).dtype
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
@@ -107,11 +108,11 @@ class ParquetShard(Shard):
 
     def _by_bands(self, file: Any, group: int, first: int, size: int) -> Iterator[NDArray[Any]]:
         """A row group, decoded a band of columns at a time, by way of a file if it is large."""
-        count, dtype, bands = self.group_sizes[group], np.dtype(f"f{self.itemsize}"), []
-        with SpooledTemporaryFile(size * self.width * self.itemsize) as spool:
+        count, dtype, bands = self.group_sizes[group], self.dtype, []
+        with SpooledTemporaryFile(size * self.width * self.dtype.itemsize) as spool:
             for column in range(0, self.width, BAND):
                 names, row = self.names[column : column + BAND], first
-                bands.append((spool.tell(), len(names) * self.itemsize))
+                bands.append((spool.tell(), len(names) * self.dtype.itemsize))
                 for batch in file.iter_batches(size, [group], names):
                     spool.write(self._values(batch, row).astype(dtype, copy=False).data)
                     row += len(batch)

@@ -26,7 +26,7 @@ Piece = tuple[Callable[[], NDArray[Any]], int]
 class Shard(ABC):
     count: int
     width: int
-    itemsize: int
+    dtype: np.dtype[Any]  # that holds all its values
     names: tuple[str, ...] = ()  # of the columns that are read
     embedded = False  # whether that is one column of lists
 
@@ -58,7 +58,7 @@ class NpyShard(Shard):
                 f"{self.name} holds {array.dtype} in the shape {array.shape}, and not rows and "
                 "columns of real numbers."
             )
-        (self.count, self.width), self.itemsize = array.shape, array.itemsize
+        (self.count, self.width), self.dtype = array.shape, array.dtype
 
     def _mapped(self) -> NDArray[Any]:
         try:
@@ -139,7 +139,8 @@ class Files:
         self.width, self.embedded = first.width, first.embedded
         self.columns = None if self.embedded else first.names or None
         self.count = sum(shard.count for shard in self.shards)
-        self.row_bytes = self.width * max(shard.itemsize for shard in self.shards)
+        self.dtype = np.result_type(*{shard.dtype for shard in self.shards})
+        self.row_bytes = self.width * self.dtype.itemsize
 
     def blocks(self, size: int) -> Iterator[Block]:
         for shard in self.shards:
