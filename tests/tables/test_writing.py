@@ -104,6 +104,13 @@ def test_lists_and_categories_are_spelled_out_in_text():
     assert Path("out.tsv").read_bytes() == "\ufeffv\tc\tcluster\n[1.0, 2.5]\t'=é\t0\n".encode()
 
 
+def test_a_date_beyond_the_calendar_is_refused_and_nothing_is_left():
+    days = pl.Series([0, 1, 50_000_000], dtype=pl.Int32).cast(pl.Date)
+    with pytest.raises(ValueError, match="a cell is damaged or out of range"):
+        kentron.segment(pl.DataFrame({"x": [1.5, 2.5, 9], "day": days}), 1).write("out.xlsx")
+    assert not list(Path().iterdir())
+
+
 def test_what_a_workbook_cannot_hold_is_refused_and_nothing_is_left(monkeypatch):
     with pytest.raises(ValueError, match="40,000 characters"):
         kentron.segment({"t": ["a" * 40_000], "x": [1]}, 1).write("out.xlsx")

@@ -48,7 +48,10 @@ def write_output(path: Path, table: Table, labels: Ints, segments: Segments | No
                 write_parquet(file, labelled)
             else:
                 notes += write_text(file, labelled, suffix)
-        except (PolarsError, PanicException) as error:  # in a column that the fit did not read
+        except InputError:
+            raise
+        except (PolarsError, PanicException, ValueError, OverflowError) as error:
+            # In a column that the fit did not read, or a date beyond Python's calendar.
             cause = str(error).partition("\n")[0]
             raise InputError(
                 f"{table.source}: a cell is damaged or out of range ({cause}). Mend it, or write "
