@@ -70,7 +70,8 @@ class CudaLabeller:
             self._encode_rows(slice(None))
 
         self.centers = rows.new(k, rows.width)
-        self.center_codes = self._new_codes(round_up(k, 128))
+        widest = max(self.tile["CENTERS"], self.second_tile["CENTERS"])
+        self.center_codes = self._new_codes(round_up(k, widest))
         self.center_codes.squares.fill_(FAR.value)  # so that no row goes to the padding
         self.center_codes.margins.zero_()
         self.center_codes.values.zero_()

@@ -108,20 +108,22 @@ class ParquetShard(Shard):
 
     def _by_bands(self, file: Any, group: int, first: int, size: int) -> Iterator[NDArray[Any]]:
         """A row group, decoded a band of columns at a time, by way of a file if it is large."""
-        count, dtype, bands = self.group_sizes[group], self.dtype, []
+        count, bands = self.group_sizes[group], []
         with SpooledTemporaryFile(size * self.width * self.dtype.itemsize) as spool:
             for column in range(0, self.width, BAND):
                 names, row = self.names[column : column + BAND], first
                 bands.append((spool.tell(), len(names) * self.dtype.itemsize))
                 for batch in file.iter_batches(size, [group], names):
-                    spool.write(self._values(batch, row).astype(dtype, copy=False).data)
+                    spool.write(self._values(batch, row).astype(self.dtype, copy=False).data)
                     row += len(batch)
             for row in range(0, count, size):
                 length, pieces = min(size, count - row), []
                 for start, row_bytes in bands:
                     spool.seek(start + row * row_bytes)
                     pieces.append(
-                        np.frombuffer(spool.read(length * row_bytes), dtype).reshape(length, -1)
+                        np.frombuffer(spool.read(length * row_bytes), self.dtype).reshape(
+                            length, -1
+                        )
                     )
                 yield np.hstack(pieces)
 

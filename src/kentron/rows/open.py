@@ -37,7 +37,7 @@ def open_rows(
         if is_sparse(X):
             return SparseRows(X, sample_weight, n_threads, metric == "cosine")
         if hasattr(type(X), "columns"):
-            X, names = _frame_values(X, columns, "X")
+            X, names = frame_values(X, columns, "X")
     rows = DenseRows(X, sample_weight, n_threads, metric == "cosine")
     rows.columns = names
     return rows
@@ -46,16 +46,10 @@ def open_rows(
 def open_centers(data: Any, name: str, cosine: bool, columns: tuple[str, ...] | None) -> Doubles:
     """A float64 copy of centres that the user gave."""
     if hasattr(type(data), "columns"):
-        data = _frame_values(data, columns, name)[0]
+        data = frame_values(data, columns, name)[0]
     centers = np.array(as_matrix(data, name), np.float64, order="C")
     if not np.isfinite(centers).all():
         require_finite(centers, name)
     if cosine:
         require_directions(normalize(centers), name)
     return centers
-
-
-def _frame_values(
-    data: Any, columns: tuple[str, ...] | None, name: str
-) -> tuple[Any, tuple[str, ...] | None]:
-    return frame_values(data, columns, name)
