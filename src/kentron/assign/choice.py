@@ -27,6 +27,7 @@ CHUNK_BYTES = 2**20  # of codes that are not kept
 FIXED_BYTES = 16  # for each row: its label, the label it was counted under, and two bounds
 SCAN_BYTES = 12  # with a single bound
 TILE_CYCLES = 2  # for a row's bounds and label
+GROUP_CYCLES, GATHER_CYCLES = 3, 6  # to bound a group for a row, and to do so out of order
 SHELVED_LOAD = 0.1  # of the usual, over a run
 SHELF_GAIN = 0.15
 BYTES_PER_CYCLE = 6  # that a core streams from memory
@@ -139,11 +140,15 @@ def _plan(rows: DenseRows, k: int, arithmetic: int, iterating: bool, grouped: bo
         room = CHUNK_BYTES * (2 if group_size < k else 0.25)
         chunk = min(chunk, round_up(int(room / _code_bytes(rows)) + 1, 256))
     plan = Plan(arithmetic, group_size, chunk, iterating, keeps_codes)
-    return (
-        _with_shelf(rows, k, plan)
-        if iterating and group_size >= k and arithmetic != BYTES
-        else plan
-    )
+    if group_size < k:
+        return plan._replace(worth_whole=_worth_whole(_costs(rows, k, arithmetic, True), k, plan))
+    return _with_shelf(rows, k, plan) if iterating and arithmetic != BYTES else plan
+
+
+def _worth_whole(costs: Costs, k: int, plan: Plan) -> int:
+    scoring = plan.group_size * costs.pair + GROUP_CYCLES
+    share = scoring / (scoring + costs.load + GATHER_CYCLES)
+    return int(LANES * -(-k // plan.group_size) * share)
 
 
 def _with_shelf(rows: DenseRows, k: int, plan: Plan) -> Plan:
@@ -166,7 +171,7 @@ def first_plan(rows: DenseRows, k: int, iterating: bool) -> Plan:
     arithmetic = _best_arithmetic(
         rows, k, iterating, below=BYTES + 1 if rows.width > 2 else PRODUCTS
     )
-    return _plan(rows, k, arithmetic, iterating, grouped=False)
+    return _plan(rows, k, arithmetic, iterating, grouped=iterating and k >= 3 * SMALLEST_GROUP)
 
 
 def finer_plan(
@@ -192,7 +197,7 @@ def finer_plan(
 class Chooser:
     """Follows one Lloyd run, and changes its plan when the measurements call for it."""
 
-    PATIENCE = 4  # steps that a plan gets to prove itself
+    PATIENCE = 6  # steps that a plan gets to prove itself
 
     def __init__(self, rows: DenseRows, k: int) -> None:
         self.rows, self.k = rows, k
@@ -213,7 +218,7 @@ class Chooser:
             self.groups_failed, self.poor_steps = True, 0
             return _plan(rows, k, plan.arithmetic, True, grouped=False)
         # Where margins begin to pay, group bounds pay more.
-        if k >= 3 * SMALLEST_GROUP and (share < 0.75 if self.groups_failed else self.steps == 1):
+        if self.groups_failed and share < 0.75:
             self.groups_failed = False
             return _plan(rows, k, plan.arithmetic, True, grouped=True)
         return plan

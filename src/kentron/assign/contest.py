@@ -47,11 +47,12 @@ def enter_close_calls(
     rows: Ints,
     lanes: int,
     group: int,
+    scores: Floats,
     summary: Floats,
     limits: Floats,
     rest: Floats,
 ) -> None:
-    """For the rows in `lanes`, enter each centre just scored that may lie within their limit.
+    """For the rows in `lanes`, enter each of the group's centres that may lie within their limit.
 
     Their `rest` becomes a lower bound on the group's other centres.
     """
@@ -59,7 +60,7 @@ def enter_close_calls(
     tolerance = tolerance_for(screen, desk, group, load(summary, BEST))
     highest, others = highest_score(screen, tolerance, load(limits, 0)), splat(np.float32(np.inf))
     for member in range(min(panel.group_size, panel.k - first)):
-        score = load(desk.scores, member * LANES)
+        score = load(scores, member * LANES)
         out = score > highest
         others, close = where(out, minimum(score, others), others), lanes & ~lane_bits(out)
         if close and panel.groups > 1:  # with one group, every entry is rechecked anyway

@@ -22,7 +22,7 @@ from kentron.assign.screen import (
     Screen,
     relative_error,
 )
-from kentron.assign.tiles import load_tile, score_tile, tile_size
+from kentron.assign.tiles import SUMMARY, load_tile, score_tile, tile_size
 from kentron.kernels.arrays import NO_FLOATS, Doubles, Floats, Ints, aligned, round_up
 from kentron.kernels.processor import LANES, WIDTH
 from kentron.rows.dense import DenseRows
@@ -62,7 +62,7 @@ class Labeller:
         workers: int,
         codes: Floats | None = None,
     ) -> None:
-        """`codes` are those that an earlier labeller kept. Groups work best from good labels."""
+        """`codes` are those that an earlier labeller kept."""
         k, arithmetic, stride, source = len(centers), plan.arithmetic, len(labels), rows.source
         self.rows, self.plan, self.fresh = rows, plan, True
         self.encoded = plan.keeps_codes and codes is not None
@@ -113,18 +113,19 @@ class Labeller:
         screen, panel, source = self.screen, self.screen.panel, self.rows.source
         tile = tile_size(self.plan.arithmetic, panel.width)
         scores = round_up(panel.group_size, TOGETHER) * LANES
-        floats = aligned(tile + scores + source.batch * source.pitch, np.float32)
+        sheets = panel.groups * (scores + SUMMARY)
+        floats = aligned(tile + sheets + source.batch * source.pitch, np.float32)
         codes = screen.chunk * (panel.depth + FACTS) + WIDTH
         capacity = 6 * screen.chunk
         room = capacity + scores  # the last tile may enter every centre for every row
         lists = np.zeros((5, screen.chunk + 2 * LANES), np.int32)
         return Desk(
             floats[:tile],
-            floats[tile : tile + scores],
-            floats[tile + scores :],
+            floats[tile : tile + sheets],
+            floats[tile + sheets :],
             self.rows.new_batch(),
             np.empty(codes, np.float32) if screen.encode and not screen.keeps_codes else NO_FLOATS,
-            np.empty(screen.chunk, np.float32),
+            np.empty(2 * screen.chunk, np.float32),
             lists[0],
             lists[1],
             lists[2],

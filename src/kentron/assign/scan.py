@@ -19,7 +19,14 @@ from kentron.assign.screen import (
     tolerance_for,
     upper_bound,
 )
-from kentron.assign.sweep import are_consecutive, look_up, pad_list, prepare_codes, screen_tile
+from kentron.assign.sweep import (
+    are_consecutive,
+    look_up,
+    pad_list,
+    prepare_codes,
+    score_group,
+    screen_tile,
+)
 from kentron.assign.tiles import BEST, POSITION, SECOND, SUMMARY
 from kentron.kernels.arrays import Floats, Ints
 from kentron.kernels.jit import helper, invoke, kernel
@@ -72,10 +79,8 @@ def _score_shelved(
     screen: Screen, desk: Desk, tile: Floats, upcoming: Ints, summary: Floats
 ) -> None:
     panel, row_bytes = screen.panel, 4 * screen.shelf_words
-    invoke(
-        screen.score, 0, 0, tile, panel.depth, panel.records, 0, panel.k, desk.scores, summary,
-        upcoming, address_of(screen.shelf), row_bytes, row_bytes * (panel.k > 2 * TOGETHER),
-    )  # fmt: skip
+    ahead = upcoming, address_of(screen.shelf), row_bytes, row_bytes * (panel.k > 2 * TOGETHER)
+    score_group(screen, tile, 0, desk.scores, summary, ahead)
     _copy_words(tile, desk.tile, panel.depth, screen.shelf_words)
 
 
@@ -105,7 +110,9 @@ def scan(screen: Screen, desk: Desk, first: int, last: int, fresh: bool, encoded
             store(rest, 0, fma(lower, DOWN, upper * -UP))
             if close:
                 store(limits, 0, upper)
-                invoke(screen.enter, screen, desk, rows, close, 0, summary, limits, rest)
+                invoke(
+                    screen.enter, screen, desk, rows, close, 0, desk.scores, summary, limits, rest
+                )
             if done < whole or are_consecutive(rows, count - done):
                 store(screen.labels, rows[0], load(summary, POSITION))
                 store(margins, rows[0], load(rest, 0))

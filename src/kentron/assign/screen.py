@@ -89,7 +89,7 @@ class Screen(NamedTuple):
     shelved_rows: int  # the first so many rows have their tiles kept on the shelf
     shelf: Floats
     shelf_words: int  # for each row
-    worth_whole: int  # a kept tile is scored whole if it has this many stale rows
+    worth_whole: int  # a tile is scored whole from this many stale pairs of a row and a group
 
 
 @struct

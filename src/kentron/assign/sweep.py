@@ -9,6 +9,9 @@ from kentron.kernels.lanes import Lanes, load, splat, store, where
 from kentron.kernels.memory import address_of, gather, skip
 from kentron.kernels.processor import LANES
 
+# What to prefetch: rows, the address of row 0, the stride, and the bytes of each.
+Ahead = tuple[Ints, int, int, int]
+
 
 @helper
 def look_up(table: Floats, size: int, indices: Ints) -> Lanes:
@@ -46,18 +49,27 @@ def prepare_codes(screen: Screen, desk: Desk, start: int, count: int, encoded: b
 
 
 @helper
+def score_group(
+    screen: Screen, tile: Floats, group: int, scores: Floats, summary: Floats, ahead: Ahead
+) -> None:
+    panel, first = screen.panel, group * screen.panel.group_size
+    last, (upcoming, address, stride, size) = min(first + panel.group_size, panel.k), ahead
+    invoke(
+        screen.score, 0, 0, tile, panel.depth, panel.records, first, last, scores, summary,
+        upcoming, address, stride, size,
+    )  # fmt: skip
+
+
+@helper
 def screen_tile(
     screen: Screen, desk: Desk, rows: Ints, codes: Floats, start: int, group: int, summary: Floats
 ) -> None:
     """Load rows[:LANES] and score them against a group, while the next LANES are prefetched."""
-    panel, source, first = screen.panel, screen.table.source, group * screen.panel.group_size
+    panel, source = screen.panel, screen.table.source
     invoke(screen.load, 0, source, panel.frame, rows, codes, start, desk.tile)
     address, stride = source.address, source.row_stride
     if screen.encode:
         stride = 4 * (panel.depth + FACTS)
         address = address_of(codes) - start * stride
-    last, upcoming = min(first + panel.group_size, panel.k), skip(rows, LANES)
-    invoke(
-        screen.score, 0, 0, desk.tile, panel.depth, panel.records, first, last, desk.scores,
-        summary, upcoming, address, stride, screen.row_bytes,
-    )  # fmt: skip
+    ahead = skip(rows, LANES), address, stride, screen.row_bytes
+    score_group(screen, desk.tile, group, desk.scores, summary, ahead)

@@ -119,6 +119,31 @@ def load_tile(
     )
 
 
+@helper
+def _summarize(scores: Floats, first: int, last: int, summary: Floats) -> None:
+    """The scores form a grid, TOGETHER wide. The runner-up lies in another line or column than the
+    best, so their minima suffice. Where the two tie, POSITION may name a third centre."""
+    for lane in range(0, LANES, WIDTH):
+        best = second = w = x = y = z = splat(np.float32(np.inf), WIDTH)
+        position = line = splat(np.int32(first), WIDTH)
+        at = lane
+        while at < (last - first) * LANES:
+            a, b = load(scores, at, WIDTH), load(scores, at + LANES, WIDTH)
+            c, d = load(scores, at + 2 * LANES, WIDTH), load(scores, at + 3 * LANES, WIDTH)
+            w, x, y, z = minimum(w, a), minimum(x, b), minimum(y, c), minimum(z, d)
+            least = minimum(minimum(a, b), minimum(c, d))
+            position = where(least < best, line, position)
+            second, best = minimum(maximum(least, best), second), minimum(least, best)
+            at, line = at + TOGETHER * LANES, line + TOGETHER
+        left, right = minimum(w, x), minimum(y, z)
+        second = minimum(minimum(maximum(w, x), maximum(y, z)), second)
+        position = where(right < left, position + 2, position)
+        odd = ((right < left) & (z < y)) | (~(right < left) & (x < w))
+        store(summary, BEST + lane, best)
+        store(summary, SECOND + lane, minimum(maximum(left, right), second))
+        store(summary, POSITION + lane, where(odd, position + 1, position))
+
+
 @Routine
 def score_tile(
     arithmetic: int,
@@ -144,21 +169,23 @@ def score_tile(
         2 if last - first >= 2 * LANES else 4 if last - first >= LANES else 8,
     )
     length, facts = depth + FACTS, skip(tile, depth * LANES)
-    best = second = splat(np.float32(np.inf))
-    position = splat(np.int32(first))
-    for j in range(first, last, TOGETHER):
-        words = skip(records, j * length)
-        for lane in range(fetched, min(fetched + burst, LANES)):
-            at = address + stride * upcoming[lane]
-            for line in range(at & -CACHE_LINE, at + size, CACHE_LINE):
-                prefetch(line)
-        fetched += burst
+    words, at = skip(records, first * length), 0
+    while at < (last - first) * LANES:
+        if fetched < LANES:
+            for lane in range(burst):
+                start = address + stride * upcoming[fetched + lane]
+                line = start & -CACHE_LINE
+                while line < start + size:
+                    keep_rolled()
+                    prefetch(line)
+                    line += CACHE_LINE
+            fetched += burst
         if arithmetic >= SHORTS:
             a = b = c = d = splat(np.float32(0))
         else:
             a, b = splat(words[depth + BASE]), splat(words[length + depth + BASE])
             c, d = splat(words[2 * length + depth + BASE]), splat(words[3 * length + depth + BASE])
-        for f in range(depth):
+        for f in range(max(depth, 1)):  # the compiler then spares the test for no turns
             if WIDTH == 8:  # unrolled, it needs more than AVX2's 16 registers
                 keep_rolled()
             x, p, q = load(tile, f * LANES), words[f], words[length + f]
@@ -174,20 +201,17 @@ def score_tile(
                 c, d = fma(x - r, x - r, c), fma(x - s, x - s, d)
             else:
                 a, b, c, d = fma(x, p, a), fma(x, q, b), fma(x, r, c), fma(x, s, d)
-        for member in range(TOGETHER):
+        for _ in range(TOGETHER):
             score, a, b, c = a, b, c, d
             if arithmetic >= SHORTS:
-                about = skip(words, member * length + depth)
+                about = skip(words, depth)
                 dot = to_floats(bits_as_ints(score)) * load(facts, STEP * LANES)
                 score = splat(about[BASE])
                 if arithmetic == BYTES:
                     score = fma(load(facts, SUM * LANES), about[ZERO], score)
                     score = fma(load(facts, ZERO * LANES), about[SUM], score)
                 score = fma(dot, about[STEP], score)
-            store(scores, (j + member - first) * LANES, score)
-            position = where(score < best, j + member, position)
-            second, best = minimum(maximum(score, best), second), minimum(score, best)
+            store(scores, at, score)
+            words, at = skip(words, length), at + LANES
     if summarize:
-        store(summary, BEST, best)
-        store(summary, SECOND, second)
-        store(summary, POSITION, position)
+        _summarize(scores, first, last, summary)
