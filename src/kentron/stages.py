@@ -41,8 +41,10 @@ class Stages:
         options: Options,
         bar: ProgressBar | None = None,
         checkpoint: Checkpoint | None = None,
+        rough: bool = False,
     ) -> None:
-        self.k, self.start, self.options = k, start, options
+        """A `rough` solution is only a start for others, and gets a shorter search."""
+        self.k, self.start, self.options, self.rough = k, start, options, rough
         self.bar, self.checkpoint = bar, checkpoint
         self.effort = options.search_effort
         self.prefix = ""
@@ -92,26 +94,27 @@ class Stages:
         if self._is_solved_exactly(rows):
             centers = self._find("solving exactly", lambda: optimal_centers(rows.sketch(), self.k))
             return self._finish(self._lloyd(rows, centers))
-        centers = self._first_centers(rows)
+        lloyd = self._lloyd(rows, self._first_centers(rows))
         if not self.effort or self.k == 1:
-            return self._finish(self._lloyd(rows, centers))
+            return self._finish(lloyd)
         # The search starts where plain Lloyd ends, so it can never return anything worse.
-        tolerance = options.tolerance(rows.count)
-        plain = self._refine("refining", self._lloyd(rows, centers), tolerance, options.max_iter)
+        plain = self._refine("refining", lloyd, options.tolerance(rows.count), options.max_iter)
+        del lloyd  # and its bounds
         return plain if plain.run.distinct_rows else self._search(rows, plain)
 
     def _search(self, rows: Rows, plain: Solution) -> Solution:
         options, best, lloyd = self.options, plain, None
         tolerance = options.tolerance(rows.count, searched_k=self.k)
         centers = self._find(
-            "searching", lambda: improve(rows, plain.run, plain.labels, self.effort, self.rng)
+            "searching",
+            lambda: improve(rows, plain.run, plain.labels, self.effort, self.rng, self.rough),
         )
         if centers is not None:
-            lloyd = self._lloyd(rows, centers)
+            lloyd, centers = self._lloyd(rows, centers), None  # which may be large
             best = self._refine("trying", lloyd, tolerance, min(TRIAL_ITERATIONS, options.max_iter))
             if best.inertia >= plain.inertia:
                 best, lloyd = plain, None
-        if best.run.converged and best.run.changed == 0 and not options.callback:
+        if best.run.converged and best.run.changed <= tolerance and not options.callback:
             return best
         return self._finish(lloyd or self._lloyd(rows, plain.run.centers), tolerance)
 

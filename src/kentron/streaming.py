@@ -20,9 +20,9 @@ from kentron.stages import Stages
 
 SHARED_OPTIONS = "init", "n_init", "max_iter", "metric", "random_state", "n_threads"
 # Each is a number of rows, and a number for each cluster. The larger counts.
-BATCH, FIRST_SAMPLE, ALL_BATCHES = (2048, 8), (3072, 16), (2**17, 512)
+BATCH, FIRST_SAMPLE, ALL_BATCHES = (2048, 8), (3072, 16), (2**16, 256)
 # Up to this share of ALL_BATCHES, fitting every row is quicker than drawing batches.
-FITTED_WHOLE = 1 / 6
+FITTED_WHOLE = 1 / 3
 
 
 def _size(rule: tuple[int, int], k: int) -> int:
@@ -80,7 +80,7 @@ class MiniBatchKMeans(Estimator):
         if rows.count > _size(ALL_BATCHES, k) * FITTED_WHOLE:
             sample = sample_about_mean(rows, _size(FIRST_SAMPLE, k), rng)
             if sample.count >= k:
-                first = Stages(k, start, options).solve(sample).run
+                first = Stages(k, start, options, rough=True).solve(sample).run
         if first is None or first.distinct_rows:
             result = fit_rows(rows, k, start, options)
             stream, steps = Stream(result.centers, rng), result.n_iter

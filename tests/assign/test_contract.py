@@ -13,16 +13,16 @@ from kentron.assign.assigner import Assigner
 from kentron.assign.labeller import Labeller, Plan
 from kentron.assign.screen import BYTES, DIFFERENCES, PRODUCTS, SHORTS
 from kentron.inputs import open_input
-from kentron.kernels.processor import HAS_INTEGER_PRODUCTS
+from kentron.kernels.processor import HAS_INTEGER_PRODUCTS, LANES
 from kentron.options import Options
 from kentron.rows.open import open_rows
 from kentron.rows.totals import new_labels
 
 ARITHMETICS = [DIFFERENCES, PRODUCTS, *[SHORTS, BYTES] * HAS_INTEGER_PRODUCTS]
 PLANS = [
-    Plan(arithmetic, group_size, 128, True, keeps_codes)
+    Plan(arithmetic, group_size, 128, True, keeps_codes, 0, whole_groups * LANES)
     for arithmetic in ARITHMETICS
-    for group_size in (K, 8)
+    for group_size, whole_groups in [(K, 1), (8, 2), (8, K)]
     for keeps_codes in {False, arithmetic == BYTES}
 ] + [Plan(arithmetic, K, 128, True, False, 192, 9) for arithmetic in ARITHMETICS[:3]]
 
@@ -52,6 +52,12 @@ def test_every_plan_follows_the_reference(kind, width, metric):
 def test_every_plan_is_exact_on_whole_numbers(dtype, metric):
     X = inputs.of_dtype("uint8", 333, 70) // 64 * 85
     assert_every_plan_follows(X.astype(dtype), metric)
+
+
+@pytest.mark.parametrize("run", [1, 2, 8])
+def test_runs_of_extreme_values_overflow_no_sum_of_byte_products(run):
+    signs = np.sign(inputs.make("normal", 333, 40 // run)).repeat(run, axis=1)
+    assert_every_plan_follows(signs + inputs.make("normal", 333, 40, seed=1) / 100, "euclidean")
 
 
 @pytest.mark.parametrize("stored", [np.asarray, csr_array], ids=["dense", "sparse"])

@@ -1,7 +1,6 @@
 """Keeps the rows' labels, and reports how their totals change as the centres move."""
 
 from fractions import Fraction
-from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,14 +8,13 @@ import numpy as np
 from kentron.assign.choice import cycles_per_row
 from kentron.assign.nearest import Labelling, new_labeller
 from kentron.kernels.arrays import Doubles, Ints, round_up
-from kentron.kernels.threads import SPAN_MULTIPLE, Span, share, split, thread_count
+from kentron.kernels.threads import SPAN_MULTIPLE, share, split, thread_count
 from kentron.rows.base import Outline, Rows
 from kentron.rows.totals import EXTRA, UNCOUNTED, Totals, new_ledger
 
 # Up to this many values in all, each span sums its own moves while its rows are still in cache.
 SPAN_SUMS_LIMIT = 2**17
 CACHED_BYTES = 2**19
-VALUES_AT_ONCE = 2**29  # that are summed between chances for Ctrl-C
 
 
 class Assigning(Protocol):
@@ -114,20 +112,5 @@ class Assigner:
         if relabel:
             self.labeller.finish()
         if not by_span:
-            self._tally_by_cluster()
+            self.rows.tally_by_cluster(self.ledger, change, self.threads)
         return change
-
-    def _tally_by_cluster(self) -> None:
-        """Each thread sums the moves of a range of clusters, so the order is still the rows'."""
-        rows, ledger, threads = self.rows, self.ledger, self.threads
-
-        def tally_clusters(block: Span, number: int, _: int) -> None:
-            clusters = ledger.k * number // threads, ledger.k * (number + 1) // threads
-            rows.tally(ledger, block, clusters, self.change)
-
-        stride = round_up(VALUES_AT_ONCE // (rows.values_per_row + 16), SPAN_MULTIPLE)
-        for first in range(0, rows.count, stride):
-            share(
-                partial(tally_clusters, (first, min(first + stride, rows.count))), threads, threads
-            )
-        ledger.counted[:] = ledger.labels

@@ -148,7 +148,7 @@ def _plan(rows: DenseRows, k: int, arithmetic: int, iterating: bool, grouped: bo
 def _worth_whole(costs: Costs, k: int, plan: Plan) -> int:
     scoring = plan.group_size * costs.pair + GROUP_CYCLES
     share = scoring / (scoring + costs.load + GATHER_CYCLES)
-    return int(LANES * -(-k // plan.group_size) * share)
+    return int(LANES * max(-(-k // plan.group_size) * share, 1))
 
 
 def _with_shelf(rows: DenseRows, k: int, plan: Plan) -> Plan:
@@ -161,7 +161,7 @@ def _with_shelf(rows: DenseRows, k: int, plan: Plan) -> Plan:
     worth_whole = LANES * scoring / (scoring + costs.load)
     return plan._replace(
         shelved_rows=_shelf_room(rows, plan.arithmetic),
-        worth_whole=int(worth_whole) + 1,
+        worth_whole=int(worth_whole),
     )
 
 

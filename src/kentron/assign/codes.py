@@ -16,6 +16,7 @@ from kentron.assign.screen import (
     ZERO,
 )
 from kentron.kernels.arrays import Floats, Ints
+from kentron.kernels.integer_products import PAIRED_LIMIT
 from kentron.kernels.jit import Routine, helper, invoke
 from kentron.kernels.lanes import (
     fma,
@@ -58,17 +59,40 @@ def _describe(
 
 
 @helper
+def _extremes(values: Floats, width: int) -> tuple[float, float]:
+    lows = highs = splat(values[0], RUN)
+    for f in range(0, width, RUN):
+        x = where(lane_numbers(RUN) < width - f, load(values, f, RUN), values[0])
+        lows, highs = minimum(x, lows), maximum(x, highs)
+    return float(lane_min(lows)), float(lane_max(highs))
+
+
+@helper
+def highest_paired_code(values: Floats, width: int, finest: float) -> int:
+    """The widest range of codes, about 0, that keeps these values within PAIRED_LIMIT."""
+    low, high = _extremes(values, width)
+    half, lane = (high - low) / 2, lane_numbers(RUN)
+    if half < 128 * finest:  # the codes would not fill their range
+        return PAIRED_LIMIT // 4
+    most = none = splat(np.float32(0), RUN)
+    for f in range(0, width, RUN):
+        above = below = none
+        for byte in range(4):
+            at = f + byte % 2 + byte // 2 * 4
+            x = where(lane < width - at, load(values, at, RUN) - low - half, 0)
+            above, below = above + maximum(x, 0), below - minimum(x, 0)
+        most = maximum(where((lane & 5) == 0, maximum(above, below), 0), most)
+    return int((PAIRED_LIMIT - 3) * half / lane_max(most))  # each code may round up by a half
+
+
+@helper
 def quantize(
     values: Floats, width: int, least: int, most: int, finest: float, record: Floats
 ) -> None:
     """Write the record of values[:width], with codes from `least` to `most`."""
-    lane = lane_numbers(RUN)
-    lows = highs = splat(values[0], RUN)
-    for f in range(0, width, RUN):
-        x = where(lane < width - f, load(values, f, RUN), values[0])
-        lows, highs = minimum(x, lows), maximum(x, highs)
-    low = lane_min(lows)
-    step = np.float32(max((lane_max(highs) - low) / (most - least), finest))
+    lane, (lowest, highest) = lane_numbers(RUN), _extremes(values, width)
+    low = np.float32(lowest)
+    step = np.float32(max((highest - lowest) / (most - least), finest))
     zero, inverse = np.float32(low - least * step), 1 / step
     errors = excess = splat(np.float32(0), RUN)
     totals = squares = splat(np.int32(0), RUN)

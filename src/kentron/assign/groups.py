@@ -74,7 +74,8 @@ def _list_stale(screen: Screen, desk: Desk, start: int, stop: int, fresh: bool) 
     for i in range(start, stop, LANES):
         stale, labels, own = lane_numbers() < stop - i, skip(screen.labels, i), splat(np.int32(-1))
         upper = splat(np.float32(np.inf))
-        if fresh or lane_sum(load(desk.bounds, screen.chunk + i - start)) >= screen.worth_whole:
+        within = where(stale, load(desk.bounds, screen.chunk + i - start), 0)
+        if fresh or lane_sum(within) > screen.worth_whole:
             whole = append_lanes(desk.waiting, whole, i, lane_bits(stale))
         else:
             upper = (load(screen.upper, i) + look_up(panel.shift, panel.k, labels)) * UP

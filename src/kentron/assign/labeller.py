@@ -15,6 +15,7 @@ from kentron.assign.screen import (
     FACTS,
     FACTS_IN_USE,
     NOT_FINITE,
+    PAIRED_BYTES,
     RECHECKED,
     SCORED,
     TOGETHER,
@@ -24,7 +25,7 @@ from kentron.assign.screen import (
 )
 from kentron.assign.tiles import SUMMARY, load_tile, score_tile, tile_size
 from kentron.kernels.arrays import NO_FLOATS, Doubles, Floats, Ints, aligned, round_up
-from kentron.kernels.processor import LANES, WIDTH
+from kentron.kernels.processor import HAS_VNNI, LANES, WIDTH
 from kentron.rows.dense import DenseRows
 from kentron.rows.source import Frame
 
@@ -71,7 +72,11 @@ class Labeller:
         if plan.group_size < k:
             order = coherent_order(centers, frame, plan.group_size)
         known = centers.copy() if plan.keeps_bounds else centers
-        panel = new_panel(known, frame, source.slack, arithmetic, order, min(plan.group_size, k))
+        # Pairing would cost the smooth centres of images half their precision.
+        scoring = (
+            PAIRED_BYTES if (arithmetic, how, HAS_VNNI) == (BYTES, ROUNDED, False) else arithmetic
+        )
+        panel = new_panel(known, frame, source.slack, scoring, order, min(plan.group_size, k))
         record, words = panel.depth + FACTS, panel.depth + FACTS_IN_USE[arithmetic]
         if codes is None or not plan.keeps_codes:
             codes = np.empty(stride * record + WIDTH, np.float32) if plan.keeps_codes else NO_FLOATS
@@ -84,7 +89,7 @@ class Labeller:
             rows.table,
             panel,
             load_tile.address(arithmetic=arithmetic),
-            score_tile.address(arithmetic=arithmetic, summarize=1),
+            score_tile.address(arithmetic=scoring, summarize=1),
             encode_rows.address(how=how) if arithmetic == BYTES else 0,
             enter_close_calls.address(),
             settle.address(),

@@ -10,7 +10,7 @@ from kentron.kernels.arrays import Doubles, Ints
 from kentron.kernels.threads import share, split, thread_count
 from kentron.rows.base import Rows
 from kentron.rows.dense import DenseRows
-from kentron.rows.passes import label_directly
+from kentron.rows.pairs import label_directly
 from kentron.rows.totals import new_labels
 lazy from kentron.assign.sparse import SparseLabeller
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # Preparing the screen costs about this many cycles, and as much as this many rows done directly.
 SET_UP_CYCLES, SET_UP_ROWS = 200_000, 4
+STEP_CYCLES = 15_000  # that each later pass spends on keeping it
+DIRECT_ROW_CYCLES = 16
 USUAL_PASSES = 8
 
 
@@ -53,7 +55,8 @@ class DirectLabeller:
 
 
 def _is_quicker_directly(rows: Rows, k: int, passes: int) -> bool:
-    return (passes * rows.count - SET_UP_ROWS) * k * (16 + rows.width / 4) < SET_UP_CYCLES
+    each = DIRECT_ROW_CYCLES + k * (2 + rows.width / 4)
+    return (passes * rows.count - SET_UP_ROWS) * each < SET_UP_CYCLES + (passes - 1) * STEP_CYCLES
 
 
 def new_labeller(

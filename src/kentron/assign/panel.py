@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kentron.assign.codes import quantize
+from kentron.assign.codes import highest_paired_code, quantize
 from kentron.assign.screen import (
     BASE,
     BLUR,
@@ -10,6 +10,7 @@ from kentron.assign.screen import (
     FACTS,
     FAR,
     FUZZ,
+    PAIRED_BYTES,
     PRODUCTS,
     ROUNDOFF,
     SHORTS,
@@ -47,7 +48,7 @@ def new_panel(
     centers: Doubles, frame: Frame, slack: float, arithmetic: int, order: Ints, group_size: int
 ) -> Panel:
     """The panel takes over `centers`, which `move_panel` overwrites."""
-    (k, width), depth = centers.shape, depth_of(arithmetic, centers.shape[1])
+    (k, width), depth = centers.shape, depth_of(min(arithmetic, BYTES), centers.shape[1])
     groups = -(-k // group_size)
     records = np.zeros((round_up(k, TOGETHER) + 1, depth + FACTS), np.float32)
     records[k:, depth + BASE] = np.inf
@@ -92,8 +93,11 @@ def _pack_shorts(values: Floats, width: int, norm: float, record: Floats) -> Non
 @Routine
 def pack_center(arithmetic: int, values: Floats, width: int, record: Floats) -> None:
     """Write a centre's record, with the factor -2 of its products folded in."""
-    if arithmetic == BYTES:
-        quantize(values, width, -SIGNED_LIMIT, SIGNED_LIMIT, TINY * TINY, record)
+    if arithmetic >= BYTES:
+        most = SIGNED_LIMIT
+        if arithmetic == PAIRED_BYTES:
+            most = highest_paired_code(values, width, TINY * TINY)
+        quantize(values, width, -most, most, TINY * TINY, record)
         facts = skip(record, (width + 3) // 4)
         facts[SUM] = -2 * (np.float64(facts[ZERO]) * width + facts[SUM])
         facts[STEP], facts[ZERO] = -2 * facts[STEP], -2 * facts[ZERO]

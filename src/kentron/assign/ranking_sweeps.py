@@ -6,6 +6,7 @@ from kentron.assign.screen import (
     NOT_FINITE,
     RECHECKED,
     Desk,
+    Panel,
     Screen,
     Tolerance,
     highest_score,
@@ -26,13 +27,15 @@ from kentron.kernels.lanes import (
     minimum,
     splat,
     store,
+    where,
 )
 from kentron.kernels.memory import skip, stack
 from kentron.kernels.processor import LANES
-from kentron.rows.exact import LARGEST, SMALLEST, is_finite, rescued_distance, squared_distance
+from kentron.rows.exact import distance_from, in_range, is_finite, measure_four, squared_distance
 from kentron.rows.source import read_batch
 
 BUCKETS_PER_PLACE = 4
+WORD = 31  # bits
 
 
 @helper
@@ -67,14 +70,45 @@ def _cutoff(scores: Floats, k: int, m: int, lowest: Floats) -> Lanes:
 def _pick(desk: Desk, k: int, floor: Lanes, ceiling: Lanes, everything_below: bool) -> None:
     """List in entries[lane * k:] the centres that score above the floor, but not the ceiling."""
     store(desk.waiting, 0, splat(np.int32(0)))
-    ignore_floor = (1 << LANES) - 1 if everything_below else 0
-    for j in range(k):
-        score = load(desk.scores, j * LANES)
-        lanes = (lane_bits(score > floor) | ignore_floor) & ~lane_bits(score > ceiling)
+    ignore_floor = -1 if everything_below else 0
+    for first in range(0, k, WORD):
+        # Each row gets a word with a bit for each centre, so the loop over scores has no branch.
+        words = none = splat(np.int32(0))
+        bit = splat(np.int32(1))
+        for j in range(min(WORD, k - first)):
+            score = load(desk.scores, (first + j) * LANES)
+            above = where(score > floor, bit, none) | (bit & ignore_floor)
+            words, bit = words | where(score > ceiling, none, above), bit + bit
+        store(desk.listed, 0, words)
+        lanes = lane_bits(~(words == 0))
         while lanes:
             lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
-            desk.entries[lane * k + desk.waiting[lane]] = j
-            desk.waiting[lane] += 1
+            word, at = int(desk.listed[lane]), lane * k + desk.waiting[lane]
+            while word:
+                desk.entries[at], word, at = first + lowest_bit(word), word & (word - 1), at + 1
+            desk.waiting[lane] = at - lane * k
+
+
+@helper
+def _offer(
+    panel: Panel, lists: Shortlists, lane: int, row: Doubles, picked: Ints, count: int
+) -> bool:
+    """Measure the picked centres for a row's list, and trim it. False if the row is not finite."""
+    four, found, width, scale = stack(np.int32, 4), stack(np.float64, 4), panel.width, lists.scale
+    for done in range(0, count, 4):
+        store(four, 0, where(lane_numbers(4) < count - done, load(picked, done, 4), picked[done]))
+        measure_four(row, panel.centers, four, width, width, found)
+        for place in range(min(4, count - done)):
+            squared = found[place] * scale * scale
+            if not in_range(found[place]):
+                if not is_finite(row, width):
+                    return False
+                center = skip(panel.centers, four[place] * width)
+                squared = squared_distance(row, center, width, scale)
+            enlist(lists, lane, row, four[place], squared)
+    if count:
+        invoke(lists.trim, lists, lane, row)
+    return True
 
 
 @kernel
@@ -94,7 +128,7 @@ def rank_centers(
     `rows` is scratch space for one tile.
     """
     panel, source, m = screen.panel, screen.table.source, lists.m
-    k, width, scale = panel.k, panel.width, panel.frame.scale
+    k, width, unscale = panel.k, panel.width, 1 / lists.scale
     for start in range(first, last, LANES):
         count, tolerance = min(LANES, last - start), _score(screen, desk, start, last)
         for lane in range(0, count, source.batch):
@@ -108,28 +142,23 @@ def rank_centers(
             _pick(desk, k, cutoff, ceiling, turn == 0)
             for lane in range(count):
                 row = skip(rows, lane * source.pitch)
-                for at in range(lane * k, lane * k + desk.waiting[lane]):
-                    j = desk.entries[at]
-                    squared = squared_distance(row, skip(panel.centers, j * width), width, scale)
-                    if not squared < np.inf and not is_finite(row, width):
-                        desk.counters[NOT_FINITE] = 1
-                        return
-                    enlist(lists, lane, row, j, squared)
-                if desk.waiting[lane]:
-                    invoke(lists.trim, lists, lane, row)
+                picked = skip(desk.entries, lane * k)
+                if not _offer(screen.panel, lists, lane, row, picked, desk.waiting[lane]):
+                    desk.counters[NOT_FINITE] = 1
+                    return
                 desk.counters[RECHECKED] += desk.waiting[lane]
             ceiling = highest_score(screen, tolerance, load(lists.reach, 0))
         for lane in range(count):
             for place in range(m):
                 at, out = lane * lists.room + place, (start + lane) * m + place
                 indices[out] = lists.items[at]
-                distances[out] = np.sqrt(lists.squared[at]) / scale
-                if not SMALLEST < lists.squared[at] < LARGEST:
-                    center = skip(panel.centers, lists.items[at] * width)
-                    squared, rescue = rescued_distance(
-                        skip(rows, lane * source.pitch), center, width
+                distances[out] = np.sqrt(lists.squared[at]) * unscale
+                if not in_range(lists.squared[at]):
+                    row, center = (
+                        skip(rows, lane * source.pitch),
+                        skip(panel.centers, indices[out] * width),
                     )
-                    distances[out] = np.sqrt(squared) / rescue
+                    distances[out] = distance_from(0, row, center, width)
 
 
 @kernel

@@ -57,7 +57,7 @@ def _list_stale(
             margin = fma(load(margins, i), DOWN, loss * -UP)
             store(margins, i, margin)
             stale = stale & ~(margin > 0)
-        if i < screen.shelved_rows and count_bits(lane_bits(stale)) >= screen.worth_whole:
+        if i < screen.shelved_rows and count_bits(lane_bits(stale)) > screen.worth_whole:
             store(desk.active, whole, lane_numbers() + i)
             whole += LANES
         else:

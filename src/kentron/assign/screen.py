@@ -20,6 +20,7 @@ from kentron.rows.source import Frame
 
 # The arithmetics, from the most precise to the fastest.
 DIFFERENCES, PRODUCTS, SHORTS, BYTES = range(4)
+PAIRED_BYTES = 4  # a way to pack and score BYTES, for processors without VNNI
 
 # A row's or a centre's record is `depth` 32-bit words of coordinates, then these facts.
 # The last four describe integer codes: a coordinate is rounded to ZERO + STEP * code, SUM is STEP
@@ -89,7 +90,7 @@ class Screen(NamedTuple):
     shelved_rows: int  # the first so many rows have their tiles kept on the shelf
     shelf: Floats
     shelf_words: int  # for each row
-    worth_whole: int  # a tile is scored whole from this many stale pairs of a row and a group
+    worth_whole: int  # a tile is scored whole beyond this many stale pairs of a row and a group
 
 
 @struct

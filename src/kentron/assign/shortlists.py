@@ -10,7 +10,7 @@ from kentron.kernels.jit import Routine, helper, invoke, kernel
 from kentron.kernels.memory import skip
 from kentron.kernels.structs import struct
 from kentron.rows.dense import DenseRows
-from kentron.rows.exact import LARGEST, SMALLEST
+from kentron.rows.exact import in_range
 from kentron.rows.passes import Table
 from kentron.rows.source import Source, compare_row, read_batch
 
@@ -62,7 +62,7 @@ def _precedes(
     lists: Shortlists, owner: int, anchor: Doubles, a: int, b: int, to_a: float, to_b: float
 ) -> bool:
     high, slack = max(to_a, to_b), lists.anchors.slack * lists.scale * lists.scale
-    if SMALLEST < high < LARGEST and min(to_a, to_b) + slack < high * CLEARLY:
+    if in_range(high) and min(to_a, to_b) + slack < high * CLEARLY:
         return to_a < to_b
     source, plain = lists.points.source, lists.points.plain
     first, second = lists.pair, skip(lists.pair, source.pitch)

@@ -11,6 +11,7 @@ from kentron.assign.screen import (
     FACTS,
     FAR,
     FUZZ,
+    PAIRED_BYTES,
     PRODUCTS,
     ROUNDOFF,
     SHORTS,
@@ -185,12 +186,22 @@ def score_tile(
         else:
             a, b = splat(words[depth + BASE]), splat(words[length + depth + BASE])
             c, d = splat(words[2 * length + depth + BASE]), splat(words[3 * length + depth + BASE])
-        for f in range(max(depth, 1)):  # the compiler then spares the test for no turns
+        f = 0
+        if arithmetic == PAIRED_BYTES:
+            while f + 1 < depth:
+                keep_rolled()
+                x, y, word = load(tile, f * LANES), load(tile, (f + 1) * LANES), skip(words, f)
+                a = dot_bytes(a, x, word[0], y, word[1])
+                b = dot_bytes(b, x, word[length], y, word[length + 1])
+                c = dot_bytes(c, x, word[2 * length], y, word[2 * length + 1])
+                d = dot_bytes(d, x, word[3 * length], y, word[3 * length + 1])
+                f += 2
+        while f < max(depth, 1):  # the compiler then spares the first test
             if WIDTH == 8:  # unrolled, it needs more than AVX2's 16 registers
                 keep_rolled()
             x, p, q = load(tile, f * LANES), words[f], words[length + f]
             r, s = words[2 * length + f], words[3 * length + f]
-            if arithmetic == BYTES:
+            if arithmetic >= BYTES:
                 a, b = dot_bytes(a, x, p), dot_bytes(b, x, q)
                 c, d = dot_bytes(c, x, r), dot_bytes(d, x, s)
             elif arithmetic == SHORTS:
@@ -201,13 +212,14 @@ def score_tile(
                 c, d = fma(x - r, x - r, c), fma(x - s, x - s, d)
             else:
                 a, b, c, d = fma(x, p, a), fma(x, q, b), fma(x, r, c), fma(x, s, d)
+            f += 1
         for _ in range(TOGETHER):
             score, a, b, c = a, b, c, d
             if arithmetic >= SHORTS:
                 about = skip(words, depth)
                 dot = to_floats(bits_as_ints(score)) * load(facts, STEP * LANES)
                 score = splat(about[BASE])
-                if arithmetic == BYTES:
+                if arithmetic >= BYTES:
                     score = fma(load(facts, SUM * LANES), about[ZERO], score)
                     score = fma(load(facts, ZERO * LANES), about[SUM], score)
                 score = fma(dot, about[STEP], score)

@@ -3,6 +3,8 @@
 Their operands hold integer bits in float32, so that tiles have one type for every arithmetic.
 """
 
+from functools import reduce
+from itertools import batched
 from typing import Any
 
 from llvmlite import ir
@@ -14,6 +16,9 @@ from kentron.kernels.processor import HAS_INTEGER_PRODUCTS, HAS_VNNI, WIDTH
 
 # Without VNNI, pairs of byte products saturate at 16 bits, so signed bytes must stay within 64.
 SIGNED_LIMIT = 127 if HAS_VNNI else 64
+# Two words' products are widened together if the signed bytes that share 16 bits add up to no more
+# than this, in either sign. Those are the bytes 0, 1, 4 and 5 of eight, and the other four.
+PAIRED_LIMIT = 128
 
 INTS, SHORTS, BYTES = (ir.VectorType(t, 32 * WIDTH // t.width) for t in (I32, I16, I8))
 BYTE_PAIRS, SHORT_PAIRS = (
@@ -24,8 +29,8 @@ BYTE_PAIRS, SHORT_PAIRS = (
 
 
 def _dot_product(element: Any, fused: str) -> Any:
-    @primitive(lambda total, a, b: total)
-    def emit(code: Code, total: Operand, a: Operand, b: Operand) -> Any:
+    @primitive(lambda total, *_: total)
+    def emit(code: Code, total: Operand, *factors: Operand) -> Any:
         builder = code.builder
         if not HAS_INTEGER_PRODUCTS:  # no plan takes this branch, but it is still compiled
             return total.value
@@ -36,17 +41,20 @@ def _dot_product(element: Any, fused: str) -> Any:
             if HAS_VNNI:
                 return code.call(f"llvm.x86.avx512.{fused}.{32 * WIDTH}", INTS, sums, *typed)
             if element is BYTES:
-                typed = [code.call(BYTE_PAIRS, SHORTS, *typed), SHORTS([1] * SHORTS.count)]
+                parts = (
+                    code.call(BYTE_PAIRS, SHORTS, *two) for two in batched(typed, 2, strict=True)
+                )
+                typed = [reduce(builder.add, parts), SHORTS([1] * SHORTS.count)]
             return builder.add(sums, code.call(SHORT_PAIRS, INTS, *typed))
 
-        operands = total.value, a.value, broadcast(code, b, total.type)
+        operands = (broadcast(code, operand, total.type) for operand in (total, *factors))
         return builder.bitcast(by_register(builder, one_register, *operands), total.value.type)
 
     return emit
 
 
-# Each adds to a lane's int32 the dot product of that lane in `a` and in `b`. Bytes are unsigned
-# in `a` and signed in `b`.
+# Each takes (total, a, b), and adds to a lane's int32 the dot product of that lane in a and in b.
+# Bytes are unsigned in a and signed in b. Without VNNI, another two factors may follow.
 dot_bytes, dot_shorts = _dot_product(BYTES, "vpdpbusd"), _dot_product(SHORTS, "vpdpwssd")
 
 # Adding this to a float32 below 2**22 leaves it, rounded to a whole number, in the low bits.

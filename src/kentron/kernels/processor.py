@@ -8,6 +8,7 @@ FEATURES = {flag[1:] for flag in _flags.split(",") if flag.startswith("+")}
 
 # The float32 values in one register.
 WIDTH = 16 if "avx512bw" in FEATURES else 8 if "avx2" in FEATURES else 4
+DOUBLES = WIDTH // 2
 # The rows in one tile: enough registers that four centres hide the multiplier's latency.
 LANES = 32 if WIDTH == 16 else 16
 

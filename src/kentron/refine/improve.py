@@ -31,12 +31,12 @@ SAME = 1e-7  # solutions whose sums of squares differ by less than this share co
 
 
 def improve(
-    rows: Rows, run: Run, labels: Ints, effort: int, rng: np.random.Generator
+    rows: Rows, run: Run, labels: Ints, effort: int, rng: np.random.Generator, rough: bool
 ) -> Doubles | None:
     """Centres that promise to beat the run's, if the search finds any."""
     if len(run.centers) == 1:  # the others were dropped
         return None
-    centers = _search_sketch(rows, run, labels, effort, rng)
+    centers = _search_sketch(rows, run, labels, effort, rng, rough)
     if isinstance(rows, DenseRows) or rows.width <= SKETCH_WIDTH:
         return centers
     # A sketch shows which clusters are missing or doubled, but not where each row belongs.
@@ -49,13 +49,15 @@ def improve(
 
 
 def _search_sketch(
-    rows: Rows, run: Run, labels: Ints, effort: int, rng: np.random.Generator
+    rows: Rows, run: Run, labels: Ints, effort: int, rng: np.random.Generator, rough: bool
 ) -> Doubles | None:
     k = len(run.centers)
     scan = rows.count * cycles_per_row(min(rows.width, max(rows.values_per_row, SKETCH_WIDTH)), k)
     budget = LEAST_BUDGET + scan * (0.4 + min(run.n_iter, 100) / 50)
     if rows.count <= SMALL_ROWS:
-        budget += max(SMALL_BUDGET * min(k / 10, 1) ** 3, min(8 * scan, MOST_GRANTED))
+        budget += max(
+            SMALL_BUDGET * min(k / 10, 1) ** 3, 0 if rough else min(8 * scan, MOST_GRANTED)
+        )
     size, searched = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k) * effort, rows
     room = int(memory_budget(rows) / 2 / rows.sketch_row_bytes)
     if isinstance(rows, DenseRows):  # which need no copy to be searched whole

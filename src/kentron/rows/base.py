@@ -5,13 +5,14 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kentron.kernels.arrays import NO_FLOATS, Doubles, Floats, Ints
-from kentron.kernels.threads import Span, over_spans
+from kentron.kernels.arrays import NO_FLOATS, Doubles, Floats, Ints, round_up
+from kentron.kernels.threads import SPAN_MULTIPLE, Span, over_spans, share, thread_count
 from kentron.rows.checks import as_weights, require_memory
 from kentron.rows.exact import RESCUE, SMALLEST
 from kentron.rows.source import Frame
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from kentron.rows.dense import DenseRows
 
 BLOCK = 2**16  # rows whose per-row temporaries exist at once
+VALUES_AT_ONCE = 2**29  # that are summed between chances for Ctrl-C
+VALUES_FOR_A_THREAD = 2**18  # whose sums repay its wake-up
 SKETCH_WIDTH = 256  # up to which a sketch is the rows themselves
 LIGHTEST_WEIGHT = 2.0**-1022  # beside the heaviest
 
@@ -182,9 +185,22 @@ class Rows(Measurable):
         ledger.labels[: self.count] = labels
         ledger.counted[: self.count] = UNCOUNTED
         change = np.zeros((1, k, self.width + EXTRA))
-        for block in self.blocks():
-            self.tally(ledger, block, (0, k), change)
+        tasks = min(self.count * self.values_per_row // VALUES_FOR_A_THREAD, k)
+        self.tally_by_cluster(ledger, change, thread_count(self.n_threads, tasks))
         return Totals(ledger.frame, change)
+
+    def tally_by_cluster(self, ledger: Ledger, change: Doubles, threads: int) -> None:
+        """Each thread sums the moves of a range of clusters, so the order is still the rows'."""
+
+        def tally_clusters(block: Span, number: int, _: int) -> None:
+            clusters = ledger.k * number // threads, ledger.k * (number + 1) // threads
+            self.tally(ledger, block, clusters, change)
+
+        stride = round_up(VALUES_AT_ONCE // (self.values_per_row + 16), SPAN_MULTIPLE)
+        for first in range(0, self.count, stride):
+            block = first, min(first + stride, self.count)
+            share(partial(tally_clusters, block), threads, threads)
+        ledger.counted[:] = ledger.labels
 
     def reported(self, distances: Doubles) -> Doubles:
         """Euclidean distances in the metric's own terms, in place."""

@@ -12,6 +12,7 @@ from kentron.kernels.threads import Span
 from kentron.rows import frames, passes
 from kentron.rows.base import Rows
 from kentron.rows.checks import as_matrix, require_directions, require_finite
+from kentron.rows.pairs import all_distances
 from kentron.rows.source import Frame, source_of
 from kentron.rows.totals import Ledger, Totals, tally
 
@@ -170,7 +171,7 @@ class DenseRows(Rows):
         out = self.new_distances(k)
 
         def task(first: int, last: int) -> bool:
-            return passes.all_distances(self.table, self.new_batch(), first, last, centers, k, out)
+            return all_distances(self.table, self.new_batch(), first, last, centers, k, out)
 
         self.require(all(self.map_spans(task, visits=k)))
         return out

@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from kentron.kernels.arrays import Doubles
+from kentron.kernels.arrays import Doubles, Ints
 from kentron.kernels.jit import helper
 from kentron.kernels.lanes import fma, lane_sum, load, splat
+from kentron.kernels.memory import skip
+from kentron.kernels.primitive import keep_rolled
+from kentron.kernels.processor import DOUBLES
 
 # Squared distances between these have lost nothing that matters to underflow or overflow.
 SMALLEST, LARGEST = 2.0**-900, 2.0**1000
@@ -31,15 +34,60 @@ def squared_distance(a: Doubles, b: Doubles, width: int, scale: float) -> float:
 
 
 @helper
+def measure_four(
+    point: Doubles, others: Doubles, listed: Ints, pitch: int, width: int, out: Doubles
+) -> None:
+    """out[:4] = the squared distances to four listed others. They count only where `in_range`."""
+    a, b = skip(others, listed[0] * pitch), skip(others, listed[1] * pitch)
+    c, d = skip(others, listed[2] * pitch), skip(others, listed[3] * pitch)
+    to_a = to_b = to_c = to_d = 0.0
+    f = 0
+    if width >= DOUBLES:
+        w = x = y = z = splat(0.0, DOUBLES)
+        while f + DOUBLES <= width:
+            own = load(point, f, DOUBLES)
+            p, q = own - load(a, f, DOUBLES), own - load(b, f, DOUBLES)
+            r, s = own - load(c, f, DOUBLES), own - load(d, f, DOUBLES)
+            w, x, y, z, f = fma(p, p, w), fma(q, q, x), fma(r, r, y), fma(s, s, z), f + DOUBLES
+        to_a, to_b, to_c, to_d = lane_sum(w), lane_sum(x), lane_sum(y), lane_sum(z)
+    while f < width:
+        keep_rolled()
+        to_a, to_b = to_a + (point[f] - a[f]) ** 2, to_b + (point[f] - b[f]) ** 2
+        to_c, to_d = to_c + (point[f] - c[f]) ** 2, to_d + (point[f] - d[f]) ** 2
+        f += 1
+    out[0], out[1], out[2], out[3] = to_a, to_b, to_c, to_d
+
+
+@helper
+def in_range(squared: float) -> bool:
+    return (squared > SMALLEST) & (squared < LARGEST)
+
+
+@helper
+def is_clearly_less(low: float, high: float, width: int) -> bool:
+    """Whether squared distances, summed in any order, rank as the reference's would."""
+    return in_range(high) & (low < high * (1 - (width + 8) * 2.0**-50))
+
+
+@helper
 def rescued_distance(a: Doubles, b: Doubles, width: int) -> tuple[float, float]:
     """`squared_distance` at a scale that keeps it in range, and that scale."""
     squared = scale = 1.0
     for attempt in range(2):
         squared = squared_distance(a, b, width, scale)
-        if attempt or SMALLEST < squared < LARGEST:
+        if attempt or in_range(squared):
             break
         scale = RESCUE if squared < 1 else 1 / RESCUE
     return squared, scale
+
+
+@helper
+def distance_from(squared: float, a: Doubles, b: Doubles, width: int) -> float:
+    """The root of an unscaled squared distance, which is measured again if it is out of range."""
+    scale = 1.0
+    if not in_range(squared):
+        squared, scale = rescued_distance(a, b, width)
+    return np.sqrt(squared) / scale
 
 
 @helper
@@ -54,7 +102,7 @@ def reference_distance(a: Doubles, b: Doubles, width: int) -> tuple[int, float]:
         for f in range(width):
             gap = (a[f] * before - b[f] * before) * after
             total += gap * gap
-        if attempt or SMALLEST < total < LARGEST:
+        if attempt or in_range(total):
             break
         rank, before, after = (-1, 1.0, RESCUE) if total < 1 else (1, 1 / RESCUE, 1.0)
     return rank, total
@@ -66,8 +114,7 @@ def compare(row: Doubles, a: Doubles, b: Doubles, width: int, to_a: float, to_b:
 
     to_a and to_b come from `squared_distance`, and decide all but the closest calls.
     """
-    low, high = min(to_a, to_b), max(to_a, to_b)
-    if not (SMALLEST < high < LARGEST and low < high * (1 - (width + 8) * 2.0**-50)):
+    if not is_clearly_less(min(to_a, to_b), max(to_a, to_b), width):
         rank_a, to_a = reference_distance(row, a, width)
         rank_b, to_b = reference_distance(row, b, width)
         if rank_a != rank_b:

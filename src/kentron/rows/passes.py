@@ -9,8 +9,8 @@ from kentron.kernels.jit import helper, invoke, kernel
 from kentron.kernels.memory import skip
 from kentron.kernels.structs import struct
 from kentron.rows.cosine import DIRECTION_GRID, unit_factor
-from kentron.rows.exact import is_finite, rescued_distance, squared_distance
-from kentron.rows.source import Frame, Source, compare_row, read_batch
+from kentron.rows.exact import squared_distance
+from kentron.rows.source import Frame, Source, read_batch
 
 LEAST_KEPT, MOST_KEPT = 2.0**-120, 2.0**90
 
@@ -66,45 +66,6 @@ def sum_distances(
                 kept[start + r] = kept_term(term, source.slack * scale * scale)
         total += part
     return total
-
-
-@kernel
-def all_distances(
-    table: Table, batch: Doubles, first: int, last: int, centers: Doubles, k: int, out: Doubles
-) -> bool:
-    """out[i * k + j] = the distance from row i to centre j. Returns whether all rows are finite."""
-    source, width = table.source, table.source.width
-    for start in range(first, last, source.batch):
-        count = read_batch(source, table.plain, start, last, batch)
-        for j in range(k):
-            for r in range(count):
-                row, center = skip(batch, r * source.pitch), skip(centers, j * width)
-                squared, scale = rescued_distance(row, center, width)
-                if not squared < np.inf:
-                    return False
-                out[(start + r) * k + j] = np.sqrt(squared) / scale
-    return True
-
-
-@kernel
-def label_directly(
-    table: Table, row: Doubles, first: int, last: int, centers: Doubles, k: int, labels: Ints
-) -> bool:
-    """Label rows with no set-up, which suits a few. Returns whether they are all finite."""
-    width = table.source.width
-    for i in range(first, last):
-        read_batch(table.source, table.plain, i, i + 1, row)
-        if not is_finite(row, width):
-            return False
-        best, least = 0, np.inf
-        for j in range(k):
-            center = skip(centers, j * width)
-            squared = squared_distance(row, center, width, 1.0)
-            rival = skip(centers, best * width)
-            if j == 0 or compare_row(table.source, i, row, center, rival, squared, least, 1) < 0:
-                best, least = j, squared
-        labels[i] = best
-    return True
 
 
 @kernel

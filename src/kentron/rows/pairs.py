@@ -1,0 +1,106 @@
+"""Kernels that measure every row against every centre in float64, four rows at a time."""
+
+import numpy as np
+
+from kentron.kernels.arrays import Doubles, Ints
+from kentron.kernels.jit import helper, kernel
+from kentron.kernels.lanes import (
+    lane_bits,
+    lane_numbers,
+    load,
+    maximum,
+    minimum,
+    splat,
+    sqrt,
+    store,
+    where,
+)
+from kentron.kernels.memory import skip, stack
+from kentron.rows.exact import (
+    LARGEST,
+    SMALLEST,
+    distance_from,
+    is_clearly_less,
+    is_finite,
+    measure_four,
+    squared_distance,
+)
+from kentron.rows.passes import Table
+from kentron.rows.source import Source, compare_row, read_batch
+
+
+@kernel
+def all_distances(
+    table: Table, batch: Doubles, first: int, last: int, centers: Doubles, k: int, out: Doubles
+) -> bool:
+    """out[i * k + j] = the distance from row i to centre j. Returns whether all rows are finite."""
+    source, width = table.source, table.source.width
+    four, found = stack(np.int32, 4), stack(np.float64, 4)
+    for start in range(first, last, source.batch):
+        count = read_batch(source, table.plain, start, last, batch)
+        for j in range(k):
+            center, r = skip(centers, j * width), 0
+            while r < count:
+                real, line = lane_numbers(4) < count - r, skip(out, (start + r) * k + j)
+                store(four, 0, where(real, lane_numbers(4) + r, r))
+                measure_four(center, batch, four, source.pitch, width, found)
+                squares = load(found, 0, 4)
+                if lane_bits(real & (squares > SMALLEST) & (squares < LARGEST)) == 15:
+                    store(found, 0, sqrt(squares))
+                    line[0], line[k], line[2 * k], line[3 * k] = (
+                        found[0],
+                        found[1],
+                        found[2],
+                        found[3],
+                    )
+                else:
+                    for lane in range(min(4, count - r)):
+                        row = skip(batch, (r + lane) * source.pitch)
+                        line[lane * k] = distance_from(found[lane], row, center, width)
+                        if not line[lane * k] < np.inf and not is_finite(row, width):
+                            return False
+                r += 4
+    return True
+
+
+@helper
+def _label_carefully(source: Source, i: int, row: Doubles, centers: Doubles, k: int) -> int:
+    best, least = 0, np.inf
+    for j in range(k):
+        center, rival = skip(centers, j * source.width), skip(centers, best * source.width)
+        squared = squared_distance(row, center, source.width, 1.0)
+        if j == 0 or compare_row(source, i, row, center, rival, squared, least, 1) < 0:
+            best, least = j, squared
+    return best
+
+
+@kernel
+def label_directly(
+    table: Table, batch: Doubles, first: int, last: int, centers: Doubles, k: int, labels: Ints
+) -> bool:
+    """Label rows with no set-up, which suits a few. Returns whether they are all finite."""
+    source, width = table.source, table.source.width
+    four, found, lowest = stack(np.int32, 4), stack(np.float64, 4), stack(np.float64, 12)
+    for start in range(first, last, source.batch):
+        count = read_batch(source, table.plain, start, last, batch)
+        for r in range(0, count, 4):
+            store(four, 0, where(lane_numbers(4) < count - r, lane_numbers(4) + r, r))
+            best = second = splat(np.inf, 4)
+            label, j = splat(0.0, 4), 0
+            while j < k and count - r > 1:  # a row that is alone is quicker done carefully
+                measure_four(skip(centers, j * width), batch, four, source.pitch, width, found)
+                squares = load(found, 0, 4)
+                label, j = where(squares < best, j, label), j + 1
+                second, best = minimum(maximum(squares, best), second), minimum(squares, best)
+            store(lowest, 0, best + source.slack)
+            store(lowest, 4, second)
+            store(lowest, 8, label)
+            for lane in range(min(4, count - r)):
+                i, row = start + r + lane, skip(batch, (r + lane) * source.pitch)
+                if is_clearly_less(lowest[lane], lowest[4 + lane], width):
+                    labels[i] = int(lowest[8 + lane])
+                elif is_finite(row, width):
+                    labels[i] = _label_carefully(source, i, row, centers, k)
+                else:
+                    return False
+    return True
