@@ -56,11 +56,21 @@ class Kentron(Streaming):
 
 
 class KentronQuick(Kentron):
-    """The setting that docs/performance.md gives in place of the peers' subsampling."""
+    """The setting that docs/performance.md gives in place of faiss's subsampling."""
+
+    def setting(self, k):
+        return {"train_size": 320 * k + 2048, "tol": 0.01}
 
     def default(self, X, k, seed):
-        options = {"random_state": seed, "train_size": 320 * k + 2048, "tol": 0.015, "effort": 0}
+        options = self.setting(k) | {"random_state": seed, "effort": 0}
         return lambda: self.kentron.fit(X, k, **options).centers
+
+
+class KentronRough(KentronQuick):
+    """And the one in place of superkmeans's."""
+
+    def setting(self, k):
+        return {"train_size": 6 * k + 14_000, "tol": 0.05}
 
 
 class ScikitLearn(Streaming):
@@ -193,6 +203,7 @@ CONTENDERS = {
     "kentron": Kentron,
     "kentron avx2": Kentron,
     "kentron quick": KentronQuick,
+    "kentron rough": KentronRough,
     "scikit-learn": ScikitLearn,
     "elkan": Elkan,
     "intelex": Intelex,

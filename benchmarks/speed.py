@@ -17,6 +17,7 @@ from shapes import GRID, HEADLINE
 CHART = Path(__file__).parents[1] / "docs" / "images" / "speed.png"
 LLOYD_PEERS = ["scikit-learn", "elkan", "intelex", "faiss", "faiss super", "superkmeans"]
 PREDICT_PEERS = ["scikit-learn", "intelex", "faiss", "superkmeans"]
+MATCHED = {"faiss": "kentron quick", "superkmeans": "kentron rough"}  # peers that subsample
 LARGE = 50_000  # rows
 MIB = 2**20
 
@@ -84,27 +85,30 @@ def draw_chart(labels, ratios):
 
 
 def default(shapes):
-    libraries = ["kentron", "kentron quick", "scikit-learn", "faiss", "superkmeans"]
+    peers = ["scikit-learn", *MATCHED]
     lines, quick_lines, ratios = [], [], []
-    for shape, results in compared("default", large(shapes), libraries):
-        ours, quick = results["kentron"], results["kentron quick"]
+    for shape, results in compared(
+        "default", large(shapes), ["kentron", *MATCHED.values(), *peers]
+    ):
+        ours = results["kentron"]
         ratios.append(results["scikit-learn"]["seconds"] / ours["seconds"])
         squares = [
-            excess(results[peer]["sse"], ours["sse"]) if peer in results else ""
-            for peer in libraries[2:]
+            excess(results[peer]["sse"], ours["sse"]) if peer in results else "" for peer in peers
         ]
         figures = duration(ours["seconds"]), f"**{times(ratios[-1])}**", *squares
         lines.append([label(shape), *figures, memory_use(shape, ours)])
-        quick_lines.append([label(shape), duration(quick["seconds"])])
-        for peer in map(results.get, libraries[3:]):
-            if peer:
-                ratio = times(peer["seconds"] / quick["seconds"])
-            quick_lines[-1].append(f"{ratio}, {excess(peer['sse'], quick['sse'])}" if peer else "")
+        quick_lines.append([label(shape)])
+        for peer, setting in MATCHED.items():
+            own, theirs = results[setting], results.get(peer)
+            if theirs:
+                ratio = times(theirs["seconds"] / own["seconds"])
+            verdict = f"**{ratio}**, {excess(theirs['sse'], own['sse'])}" if theirs else ""
+            quick_lines[-1] += duration(own["seconds"]), verdict
     lines.append(["geometric mean", "", f"**{times(geometric_mean(ratios))}**", "", "", "", ""])
     header = ["shape", "Kentron", "scikit-learn's time", "its sum of squares", "faiss's"]
     print_table("The default fit", [*header, "superkmeans's", "peak MiB"], lines)
-    header = ["shape", "Kentron", "faiss's time and sum of squares", "superkmeans's"]
-    print_table("The quick setting", header, quick_lines)
+    header = ["shape", "quick", "faiss's time and sum of squares", "rough", "superkmeans's"]
+    print_table("Quicker settings", header, quick_lines)
 
 
 def predict(shapes):

@@ -212,7 +212,7 @@ class Chooser:
             return finer
         share = scored / (rows.count * k)
         if plan.group_size < k:
-            self.poor_steps = self.poor_steps + 1 if share > 0.75 else 0
+            self.poor_steps = self.poor_steps + 1 if share > 0.85 else 0
             if self.poor_steps < self.PATIENCE:
                 return plan
             self.groups_failed, self.poor_steps = True, 0

@@ -51,6 +51,11 @@ def encoding(rows: DenseRows) -> tuple[int, Frame]:
     return (WHOLE, rows.table.plain) if rows.look_like_bytes else (ROUNDED, rows.scoring_frame)
 
 
+def pairs_bytes(how: int) -> bool:
+    """Not for whole numbers: the smooth centres of images would lose half their precision."""
+    return how == ROUNDED and not HAS_VNNI
+
+
 class Labeller:
     """Keeps `labels` at the nearest centres. All that it remembers is a cache."""
 
@@ -72,10 +77,7 @@ class Labeller:
         if plan.group_size < k:
             order = coherent_order(centers, frame, plan.group_size)
         known = centers.copy() if plan.keeps_bounds else centers
-        # Pairing would cost the smooth centres of images half their precision.
-        scoring = (
-            PAIRED_BYTES if (arithmetic, how, HAS_VNNI) == (BYTES, ROUNDED, False) else arithmetic
-        )
+        scoring = PAIRED_BYTES if arithmetic == BYTES and pairs_bytes(how) else arithmetic
         panel = new_panel(known, frame, source.slack, scoring, order, min(plan.group_size, k))
         record, words = panel.depth + FACTS, panel.depth + FACTS_IN_USE[arithmetic]
         if codes is None or not plan.keeps_codes:

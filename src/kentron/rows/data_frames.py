@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from kentron.rows.checks import check_shape, not_finite
 
 VALUES_AT_ONCE = 2**22
+STRIP = 32  # columns that can be turned into rows within the cache
 NAMED_AT_MOST = 5
 # float32 holds every value of these.
 SHORT_TYPES = nw.Boolean, nw.Int8, nw.UInt8, nw.Int16, nw.UInt16, nw.Float32
@@ -63,7 +64,7 @@ def _numbers(frame: nw.DataFrame[Any], name: str) -> NDArray[Any]:
     for first in range(0, len(values), step):
         block, part = values[first : first + step], frame[first : first + step]
         try:
-            np.copyto(block, part.to_numpy(), casting="same_kind")
+            _copy_in_strips(part.to_numpy(), block)
         except TypeError, ValueError:
             _copy_by_column(part, block, name)
         finite = np.isfinite(block)
@@ -83,6 +84,12 @@ def _kinds(frame: nw.DataFrame[Any]) -> set[Any]:
 
 def _may_be_numbers(kind: Any) -> bool:
     return kind.is_numeric() or kind in (nw.Boolean, nw.Object, nw.Unknown)
+
+
+def _copy_in_strips(source: NDArray[Any], block: NDArray[Any]) -> None:
+    step = STRIP if source.strides[0] < source.strides[1] else block.shape[1]
+    for first in range(0, block.shape[1], step):
+        np.copyto(block[:, first : first + step], source[:, first : first + step], "same_kind")
 
 
 def _copy_by_column(part: nw.DataFrame[Any], block: NDArray[Any], name: str) -> None:
