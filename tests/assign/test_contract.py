@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 from scipy.sparse import csr_array
 
 from kentron.assign.assigner import Assigner
+from kentron.assign.filtering import BoxLabeller
 from kentron.assign.labeller import Labeller, Plan
 from kentron.assign.screen import BYTES, DIFFERENCES, PRODUCTS, SHORTS
 from kentron.inputs import open_input
@@ -52,6 +53,29 @@ def test_every_plan_follows_the_reference(kind, width, metric):
 def test_every_plan_is_exact_on_whole_numbers(dtype, metric):
     X = inputs.of_dtype("uint8", 333, 70) // 64 * 85
     assert_every_plan_follows(X.astype(dtype), metric)
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 4])
+@pytest.mark.parametrize("kind", inputs.MAKERS)
+def test_boxes_follow_the_reference(kind, width, monkeypatch):
+    monkeypatch.setattr("kentron.assign.boxes.SORTED_ROWS", 1)
+    X = inputs.make(kind, 4500, width)
+    labeller, labels = None, new_labels(len(X))
+    for centers, expected in journey(X, "euclidean"):
+        if labeller:
+            labeller.move_to(centers)
+        else:
+            labeller = BoxLabeller(open_rows(X), centers, labels, 2)
+        assert_array_equal(labels[: len(X)], expected)
+
+
+@pytest.mark.parametrize("k", [1, K])
+@pytest.mark.parametrize("fault", [np.nan, np.inf, -np.inf])
+def test_no_box_hides_a_value_that_is_not_finite(fault, k):
+    X = inputs.make("normal", 4500, 2)
+    X[1234, 1] = fault
+    with pytest.raises(ValueError, match="at row 1234, column 1"):
+        BoxLabeller(open_rows(X), X[:k], new_labels(len(X)), 1)
 
 
 @pytest.mark.parametrize("run", [1, 2, 8])

@@ -5,6 +5,7 @@ Costs are rough cycles for one row, fitted on AVX-512. They decide speed alone, 
 
 from typing import NamedTuple
 
+from kentron.assign.boxes import ROOT, tree_bytes
 from kentron.assign.codes import MAX_WIDTH, ROUNDED, VERBATIM
 from kentron.assign.labeller import Plan, encoding
 from kentron.assign.screen import (
@@ -21,11 +22,15 @@ from kentron.kernels.arrays import round_up
 from kentron.kernels.processor import HAS_INTEGER_PRODUCTS, HAS_VNNI, LANES, WIDTH
 from kentron.rows.base import Rows
 from kentron.rows.dense import DenseRows
+from kentron.rows.source import NARROW
 
 CHUNK = 4096
 CHUNK_BYTES = 2**20  # of codes that are not kept
 FIXED_BYTES = 16  # for each row: its label, the label it was counted under, and two bounds
 SCAN_BYTES = 12  # with a single bound
+BOXED_BYTES = 12  # with no bounds, and the label again in the boxes' order
+SCRATCH_BYTES = 6 * 2**20  # of the screen
+SORT_CYCLES, USUAL_SCANS = 60, 8  # to put a row in a box, and the scans' worth of a run
 TILE_CYCLES = 2  # for a row's bounds and label
 GROUP_CYCLES, GATHER_CYCLES = 3, 6  # to bound a group for a row, and to do so out of order
 SHELVED_LOAD = 0.1  # of the usual, over a run
@@ -39,7 +44,7 @@ SMALL = 50_000  # cycles of a scan, below which choosing costs more than it save
 def memory_budget(rows: Rows) -> float:
     """Half the input and 32 bytes a row, or 16 MiB, less what weights and scratch space take."""
     held = 8 * rows.count * ((rows.weights is not None) + rows.cosine)
-    return max(rows.nbytes / 2 + 32 * rows.count, 16 * 2**20) * 0.95 - held - 6 * 2**20
+    return max(rows.nbytes / 2 + 32 * rows.count, 16 * 2**20) * 0.95 - held - SCRATCH_BYTES
 
 
 def cycles_per_row(width: int, k: int) -> float:
@@ -222,6 +227,16 @@ class Chooser:
             self.groups_failed = False
             return _plan(rows, k, plan.arithmetic, True, grouped=True)
         return plan
+
+
+def suits_boxes(rows: DenseRows, k: int, iterating: bool) -> bool:
+    if rows.width > NARROW or rows.cosine or rows.count < ROOT:
+        return False
+    fits = (BOXED_BYTES + tree_bytes(rows.width)) * rows.count < memory_budget(rows) + SCRATCH_BYTES
+    scans = USUAL_SCANS if iterating else 1
+    if "BOX" in __import__("os").environ:
+        return __import__("os").environ["BOX"] == "1"
+    return fits and scans * k * _costs(rows, k, DIFFERENCES, iterating).pair > SORT_CYCLES
 
 
 def suits_bytes(rows: DenseRows, k: int) -> bool:

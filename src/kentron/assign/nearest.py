@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Protocol, cast
 import numpy as np
 
 from kentron.assign.adaptive import AdaptiveLabeller
-from kentron.assign.choice import cycles_per_row
+from kentron.assign.choice import cycles_per_row, suits_boxes
+from kentron.assign.filtering import BoxLabeller
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.kernels.threads import share, split, thread_count
 from kentron.rows.base import Rows
@@ -67,6 +68,8 @@ def new_labeller(
             rows, len(centers), USUAL_PASSES if iterating else 1
         ):
             return DirectLabeller(rows, centers, labels)
+        if suits_boxes(rows, len(centers), iterating):
+            return BoxLabeller(rows, centers, labels, workers)
         return AdaptiveLabeller(rows, centers, labels, workers, iterating)
     return SparseLabeller(cast("SparseRows", rows), centers, labels, workers)
 

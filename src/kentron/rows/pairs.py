@@ -64,12 +64,16 @@ def all_distances(
 
 
 @helper
-def _label_carefully(source: Source, i: int, row: Doubles, centers: Doubles, k: int) -> int:
+def nearest_listed(
+    source: Source, i: int, row: Doubles, centers: Doubles, listed: Ints, count: int, some: bool
+) -> int:
+    """The reference's choice among `some` centres, listed in ascending order, or else among all."""
     best, least = 0, np.inf
-    for j in range(k):
+    for place in range(count):
+        j = listed[place] if some else place
         center, rival = skip(centers, j * source.width), skip(centers, best * source.width)
         squared = squared_distance(row, center, source.width, 1.0)
-        if j == 0 or compare_row(source, i, row, center, rival, squared, least, 1) < 0:
+        if place == 0 or compare_row(source, i, row, center, rival, squared, least, 1) < 0:
             best, least = j, squared
     return best
 
@@ -87,7 +91,7 @@ def label_directly(
             store(four, 0, where(lane_numbers(4) < count - r, lane_numbers(4) + r, r))
             best = second = splat(np.inf, 4)
             label, j = splat(0.0, 4), 0
-            while j < k and count - r > 1:  # a row that is alone is quicker done carefully
+            while j < k and count - r > 1:  # a row that is alone is quicker done below
                 measure_four(skip(centers, j * width), batch, four, source.pitch, width, found)
                 squares = load(found, 0, 4)
                 label, j = where(squares < best, j, label), j + 1
@@ -100,7 +104,7 @@ def label_directly(
                 if is_clearly_less(lowest[lane], lowest[4 + lane], width):
                     labels[i] = int(lowest[8 + lane])
                 elif is_finite(row, width):
-                    labels[i] = _label_carefully(source, i, row, centers, k)
+                    labels[i] = nearest_listed(source, i, row, centers, four, k, False)
                 else:
                     return False
     return True
