@@ -58,7 +58,7 @@ def test_every_plan_is_exact_on_whole_numbers(dtype, metric):
 @pytest.mark.parametrize("width", [1, 2, 3, 4])
 @pytest.mark.parametrize("kind", inputs.MAKERS)
 def test_boxes_follow_the_reference(kind, width, monkeypatch):
-    monkeypatch.setattr("kentron.assign.boxes.SORTED_ROWS", 1)
+    monkeypatch.setattr("kentron.assign.boxes.FEWEST_SORTED", 1)
     X = inputs.make(kind, 4500, width)
     labeller, labels = None, new_labels(len(X))
     for centers, expected in journey(X, "euclidean"):

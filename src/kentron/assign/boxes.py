@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kentron.assign.screen import TINY, UP
+from kentron.assign.screen import UP
 from kentron.kernels.arrays import Floats, Ints, Longs, aligned, round_up
 from kentron.kernels.jit import helper, invoke, kernel
 from kentron.kernels.lanes import (
@@ -32,11 +32,11 @@ from kentron.rows.source import NARROW, Frame
 # The rows in a box of each level are ROOT >> FAN_BITS * level, down to LEAF.
 LEVELS, FAN_BITS, LEAF = 3, 3, 64
 ROOT = LEAF << FAN_BITS * (LEVELS - 1)
-# A box is its middle, its half-widths, and then the squared lengths of those and of its far corner.
+# A box is its middle, its half-widths, and then the lengths of those and of its far corner.
 MIDDLE, HALF, SPREAD, REACH, BOX = 0, NARROW, 2 * NARROW, 2 * NARROW + 1, 2 * NARROW + 2
 TILE = NARROW * LANES
-# Rows are sorted in blocks that stay in cache, unless that would leave each cluster too few.
-SORTED_ROWS, SORTED_PER_CENTER = 2**16, 128
+# Rows are sorted in blocks. Longer ones give smaller boxes, and shorter ones occupy more threads.
+FEWEST_SORTED, MOST_SORTED = 2**17, 2**20
 
 
 @struct
@@ -54,7 +54,7 @@ def tree_bytes(width: int) -> int:
     return 4 + 4 * max(width, 2) + 1
 
 
-def plant(rows: DenseRows, k: int, threads: int) -> Tree:
+def plant(rows: DenseRows, threads: int) -> Tree:
     size, words = round_up(rows.count, LEAF), max(rows.width, 2)
     tree = Tree(
         rows.table,
@@ -64,7 +64,7 @@ def plant(rows: DenseRows, k: int, threads: int) -> Tree:
         aligned(size * words, np.float32, np.empty),
         np.empty(round_up(size, ROOT) // ROOT * _boxes_before(LEVELS) * BOX, np.float32),
     )
-    block = round_up(max(SORTED_ROWS, SORTED_PER_CENTER * k), ROOT)
+    block = round_up(min(max(size // threads + 1, FEWEST_SORTED), MOST_SORTED), ROOT)
 
     def arrange(number: int, _: int) -> None:
         first, last = number * block, min((number + 1) * block, size)
@@ -129,10 +129,10 @@ def _enclose(tree: Tree, first: int, last: int, box: Floats) -> None:
             lows, highs, faults = minimum(x, lows), maximum(x, highs), faults + (x - x)
         low, high = np.float64(lane_min(lows)), np.float64(lane_max(highs))
         box[MIDDLE + f] = (low + high) / 2
-        half = max(high - box[MIDDLE + f], box[MIDDLE + f] - low) * UP + TINY + lane_sum(faults)
+        half = max(high - box[MIDDLE + f], box[MIDDLE + f] - low) * UP + lane_sum(faults)
         box[HALF + f], corner = half, abs(box[MIDDLE + f]) + half
         spread, reach = spread + half * half, reach + corner * corner
-    box[SPREAD], box[REACH] = spread, reach
+    box[SPREAD], box[REACH] = np.sqrt(spread), np.sqrt(reach)
 
 
 @kernel

@@ -30,7 +30,6 @@ FIXED_BYTES = 16  # for each row: its label, the label it was counted under, and
 SCAN_BYTES = 12  # with a single bound
 BOXED_BYTES = 12  # with no bounds, and the label again in the boxes' order
 SCRATCH_BYTES = 6 * 2**20  # of the screen
-SORT_CYCLES, USUAL_SCANS = 60, 8  # to put a row in a box, and the scans' worth of a run
 TILE_CYCLES = 2  # for a row's bounds and label
 GROUP_CYCLES, GATHER_CYCLES = 3, 6  # to bound a group for a row, and to do so out of order
 SHELVED_LOAD = 0.1  # of the usual, over a run
@@ -230,13 +229,11 @@ class Chooser:
 
 
 def suits_boxes(rows: DenseRows, k: int, iterating: bool) -> bool:
-    if rows.width > NARROW or rows.cosine or rows.count < ROOT:
+    """Each column needs more rows to make the boxes small, and more centres to repay the sort."""
+    if rows.width > NARROW or rows.cosine or rows.count < max(ROOT, 32 * 8**rows.width):
         return False
     fits = (BOXED_BYTES + tree_bytes(rows.width)) * rows.count < memory_budget(rows) + SCRATCH_BYTES
-    scans = USUAL_SCANS if iterating else 1
-    if "BOX" in __import__("os").environ:
-        return __import__("os").environ["BOX"] == "1"
-    return fits and scans * k * _costs(rows, k, DIFFERENCES, iterating).pair > SORT_CYCLES
+    return fits and k >= WIDTH * (rows.width / 2 if iterating else 24)
 
 
 def suits_bytes(rows: DenseRows, k: int) -> bool:

@@ -4,6 +4,7 @@ This is the filtering of Kanungo and others, with vectors and with room for roun
 """
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,8 +22,9 @@ from kentron.assign.boxes import (
     plant,
     tile_at,
 )
-from kentron.kernels.arrays import Doubles, Floats, Ints, round_up
-from kentron.kernels.jit import helper, kernel
+from kentron.assign.screen import ROUNDOFF, TINY
+from kentron.kernels.arrays import Doubles, Floats, Ints, Longs, round_up
+from kentron.kernels.jit import Routine, helper, invoke, kernel
 from kentron.kernels.lanes import (
     absolute,
     fma,
@@ -34,6 +36,7 @@ from kentron.kernels.lanes import (
     maximum,
     minimum,
     splat,
+    sqrt,
     store,
     where,
 )
@@ -47,12 +50,12 @@ from kentron.rows.pairs import nearest_listed
 from kentron.rows.source import read_batch
 from kentron.rows.stored import RUN
 
-# In float32, a row x's distance r is off by under 2**-20 r + 2**-22 |x|. So one centre is truly the
-# farther if its square passes the other's by RELATIVE of that, and by ABSOLUTE of |x| squared.
-RELATIVE, ABSOLUTE = 2.0**-11, 2.0**-28
-# Covers RELATIVE for any point of a box, from the squares of its middle's distance and its spread.
-BOX_RELATIVE = 4 * RELATIVE
+# Rounding to float32 changes the gap between two distances of a row by less than RELATIVE of the
+# shorter and ABSOLUTE of the row's length.
+RELATIVE, ABSOLUTE = 32 * ROUNDOFF, 5 * ROUNDOFF
 LIST_SIZES = LEVELS + 1
+# The runs of one fit share a tree.
+_TREES = WeakKeyDictionary[DenseRows, Tree]()
 
 
 @struct
@@ -60,11 +63,13 @@ class Candidates(NamedTuple):
     """An ascending list of all the centres, and a shorter one for each level of boxes."""
 
     centers: Doubles
-    k: int
     room: int  # of each list
+    counts: Longs
     numbers: Ints
     points: Floats  # in the frame, column by column
     squares: Floats  # scratch space
+    labels: Ints
+    placed: Ints  # the same, in the tree's order
 
 
 class BoxLabeller:
@@ -72,8 +77,10 @@ class BoxLabeller:
 
     def __init__(self, rows: DenseRows, centers: Doubles, labels: Ints, workers: int) -> None:
         self.rows, self.labels, self.workers = rows, labels, workers
-        self.tree = plant(rows, len(centers), workers)
-        self.placed = np.full(self.tree.size, -1, np.int32)  # the labels, in the tree's order
+        if rows not in _TREES:
+            _TREES[rows] = plant(rows, workers)
+        self.tree = _TREES[rows]
+        self.placed = np.full(self.tree.size, -1, np.int32)
         self.move_to(centers)
 
     def move_to(self, centers: Doubles) -> None:
@@ -83,14 +90,16 @@ class BoxLabeller:
         def label(first: int, last: int) -> bool:
             lists = Candidates(
                 centers,
-                k,
                 room,
+                np.full(LIST_SIZES, k),
                 np.empty(LIST_SIZES * room, np.int32),
                 np.zeros(LIST_SIZES * room * width, np.float32),
                 np.empty(room, np.float32),
+                self.labels,
+                self.placed,
             )
             first, last = round_up(first, ROOT), min(round_up(last, ROOT), size)
-            return _label_boxes(self.tree, lists, first, last, self.placed, self.labels)
+            return _run(_descend.address(width=width), self.tree, lists, first, last)
 
         self.rows.require(all(over_spans(label, size, 2 * width + k / 512, self.workers)))
 
@@ -102,10 +111,13 @@ class BoxLabeller:
 
 
 @helper
-def _narrow(lists: Candidates, level: int, count: int, box: Floats, width: int) -> int:
+def _narrow(lists: Candidates, level: int, box: Floats, width: int) -> int:
     """List the centres that the one nearest the box's middle does not beat all over the box."""
-    room, lane = lists.room, lane_numbers(WIDTH)
+    room, count, lane = lists.room, lists.counts[level], lane_numbers(WIDTH)
     numbers, points = skip(lists.numbers, level * room), skip(lists.points, level * room * width)
+    if count == 1:
+        numbers[room] = numbers[0]
+        return 1
     lowest = beyond = splat(np.float32(np.inf), WIDTH)
     for j in range(0, count, WIDTH):
         squared = where(lane < count - j, 0, beyond)
@@ -119,13 +131,15 @@ def _narrow(lists: Candidates, level: int, count: int, box: Floats, width: int) 
         ties = lane_bits(load(lists.squares, j, WIDTH) <= least)
         if ties:
             nearest = j + lowest_bit(ties)
-    slack, kept = BOX_RELATIVE * box[SPREAD] + ABSOLUTE * box[REACH], 0
+    farthest = np.sqrt(least) + box[SPREAD]
+    doubt = RELATIVE * farthest + ABSOLUTE * box[REACH] + TINY
+    slack, kept = doubt * (2 * farthest + doubt), 0
     for j in range(0, count, WIDTH):
         limit = splat(least, WIDTH)
         for f in range(width):
             gap = load(points, f * room + j, WIDTH) - points[f * room + nearest]
             limit = fma(absolute(gap), 2 * box[HALF + f], limit)
-        beaten = load(lists.squares, j, WIDTH) > fma(limit, 1 + BOX_RELATIVE, slack)
+        beaten = load(lists.squares, j, WIDTH) > fma(limit, 1 + RELATIVE, slack)
         bits = lane_bits(~beaten & (lane < count - j))
         while bits:
             at, bits = j + lowest_bit(bits), bits & (bits - 1)
@@ -138,68 +152,62 @@ def _narrow(lists: Candidates, level: int, count: int, box: Floats, width: int) 
 
 @helper
 def _contest(
-    tree: Tree, lists: Candidates, count: int, place: int, box: Floats, found: Ints
+    tree: Tree, lists: Candidates, place: int, reach: float, width: int, found: Ints
 ) -> bool:
     """Find a tile's nearest centres in the last list. Returns whether its rows are finite."""
     source, room, tile = tree.table.source, lists.room, tile_at(tree, place)
     numbers, values = skip(lists.numbers, LEVELS * room), stack(np.float64, RUN)
-    points = skip(lists.points, LEVELS * room * source.width)
+    points = skip(lists.points, LEVELS * room * width)
+    count = lists.counts[LEVELS]
     best = second = splat(np.float32(np.inf))
     label = splat(numbers[0])
     for j in range(count):
         squared = splat(np.float32(0))
-        for f in range(source.width):
+        for f in range(width):
             gap = load(tile, f * LANES) - points[f * room + j]
             squared = fma(gap, gap, squared)
         label = where(squared < best, numbers[j], label)
         second, best = minimum(maximum(squared, best), second), minimum(squared, best)
     store(found, 0, label)
-    close = lane_bits(~(second > fma(best, 1 + RELATIVE, ABSOLUTE * box[REACH])))
+    limit = fma(sqrt(best), 1 + RELATIVE, ABSOLUTE * reach + TINY)
+    close = lane_bits(~(second > limit * limit))
     while close:
         lane, close = lowest_bit(close), close & (close - 1)
         row = tree.order[place + lane]
         read_batch(source, tree.table.plain, row, row + 1, values)
-        if not is_finite(values, source.width):
+        if not is_finite(values, width):
             return False
         found[lane] = nearest_listed(source, row, values, lists.centers, numbers, count, True)
     return True
 
 
-@kernel
-def _label_boxes(
-    tree: Tree, lists: Candidates, first: int, last: int, placed: Ints, labels: Ints
-) -> bool:
-    """Label the rows at places first to last. Returns whether they are all finite."""
-    width, frame, room = tree.table.source.width, tree.frame, lists.room
-    counts, found = stack(np.int64, LIST_SIZES), stack(np.int32, LANES)
-    counts[0] = lists.k
-    for j in range(lists.k):
-        lists.numbers[j] = j
+@Routine
+def _descend(width: int, tree: Tree, lists: Candidates, first: int, last: int) -> None:
+    """Label the rows at places first to last, or stop at one that is not finite."""
+    frame, room, counts, found = tree.frame, lists.room, lists.counts, stack(np.int32, LANES)
+    for j in range(counts[0]):
+        lists.numbers[j], center = j, skip(lists.centers, j * width)
         for f in range(width):
-            lists.points[f * room + j] = (
-                lists.centers[j * width + f] * frame.scale + frame.offset[f]
-            )
+            lists.points[f * room + j] = center[f] * frame.scale + frame.offset[f]
     for leaf in range(first, last, LEAF):
         for level in range(LEVELS):
-            if leaf & (ROOT >> FAN_BITS * level) - 1:
-                continue
-            if counts[level] == 1:
-                counts[level + 1], lists.numbers[(level + 1) * room] = (
-                    1,
-                    lists.numbers[level * room],
-                )
-            else:
-                counts[level + 1] = _narrow(
-                    lists, level, counts[level], box_at(tree, level, leaf), width
-                )
-        box = box_at(tree, LEVELS - 1, leaf)
+            if leaf & (ROOT >> FAN_BITS * level) - 1 == 0:
+                counts[level + 1] = _narrow(lists, level, box_at(tree, level, leaf), width)
+        reach = float(box_at(tree, LEVELS - 1, leaf)[REACH])
         for place in range(leaf, leaf + LEAF, LANES):
             store(found, 0, splat(lists.numbers[LEVELS * room]))
-            is_open = counts[LEVELS] > 1 or not box[REACH] < np.inf
-            if is_open and not _contest(tree, lists, counts[LEVELS], place, box, found):
-                return False
-            changed = lane_bits(~(load(found, 0) == load(placed, place)))
+            is_open = counts[LEVELS] > 1 or not reach < np.inf
+            if is_open and not _contest(tree, lists, place, reach, width, found):
+                counts[0] = 0
+                return
+            changed = lane_bits(~(load(found, 0) == load(lists.placed, place)))
             while changed:
                 lane, changed = lowest_bit(changed), changed & (changed - 1)
-                placed[place + lane] = labels[tree.order[place + lane]] = found[lane]
-    return True
+                lists.placed[place + lane] = lists.labels[tree.order[place + lane]] = found[lane]
+
+
+@kernel
+def _run(descend: int, tree: Tree, lists: Candidates, first: int, last: int) -> bool:
+    """Returns whether the rows are finite."""
+    invoke(descend, 0, tree, lists, first, last)
+    return lists.counts[0] > 0
