@@ -74,19 +74,23 @@ def _readers(dtype: np.dtype[Any], unit: bool) -> tuple[int, int, int, int]:
 def _read(stored: int, source: Source, frame: Frame, rows: Ints, count: int, out: Floats) -> None:
     """out[r * pitch + f] = column f of rows[r], in the frame. The padding may receive anything."""
     offset, step = fitting(stored, out, frame.offset32, frame.offset), source.column_stride
-    for r in range(count):
+    r = 0
+    while r < count and source.address + rows[r] * source.row_stride <= source.last_run:
         at, line = source.address + rows[r] * source.row_stride, skip(out, r * source.pitch)
         ahead, f = source.address + rows[min(r + 2, count - 1)] * source.row_stride, 0
         factor = source.factors[rows[r]] if stored & UNIT else 1.0
-        while f < source.width and at <= source.last_run:
+        while f < source.width:
             prefetch(ahead + f * step)
             run = cast_like(load_stored(stored, at + f * step, RUN), offset)
             store(line, f, fma(run * factor * factor, frame.scale, load(offset, f, RUN)))
             f += RUN
-        while f < source.width:
-            value = cast_like(load_stored(stored, at + f * step, 1), offset)
-            store(line, f, fma(value * factor * factor, frame.scale, offset[f]))
-            f += 1
+        r += 1
+    for f in range(source.width if r < count else 0):
+        for rest in range(r, count):
+            at = source.address + rows[rest] * source.row_stride + f * step
+            factor = source.factors[rows[rest]] if stored & UNIT else 1.0
+            value = cast_like(load_stored(stored, at, 1), offset) * factor * factor
+            store(out, rest * source.pitch + f, fma(value, frame.scale, offset[f]))
 
 
 @Routine
