@@ -10,6 +10,7 @@ from kentron.kernels.arrays import Doubles, Floats, Ints, round_up
 from kentron.kernels.jit import Routine, helper, invoke
 from kentron.kernels.lanes import cast_like, fma, lane_numbers, lane_sum, load, store
 from kentron.kernels.memory import gather, prefetch, skip, stack, transpose
+from kentron.kernels.primitive import keep_rolled
 from kentron.kernels.processor import LANES, WIDTH
 from kentron.kernels.structs import pointer_to, struct
 from kentron.rows.cosine import cosine_slack, dot_scale
@@ -80,6 +81,7 @@ def _read(stored: int, source: Source, frame: Frame, rows: Ints, count: int, out
         ahead, f = source.address + rows[min(r + 2, count - 1)] * source.row_stride, 0
         factor = source.factors[rows[r]] if stored & UNIT else 1.0
         while f < source.width:
+            keep_rolled()
             prefetch(ahead + f * step)
             run = cast_like(load_stored(stored, at + f * step, RUN), offset)
             store(line, f, fma(run * factor * factor, frame.scale, load(offset, f, RUN)))
