@@ -114,9 +114,20 @@ class Stages:
             best = self._refine("trying", lloyd, tolerance, min(TRIAL_ITERATIONS, options.max_iter))
             if best.inertia >= plain.inertia:
                 best, lloyd = plain, None
-        if best.run.converged and best.run.changed <= tolerance and not options.callback:
-            return best
+        if best.run.converged and best.run.changed <= tolerance:
+            return self._reported(best) if options.callback else best
         return self._finish(lloyd or self._lloyd(rows, plain.run.centers), tolerance)
+
+    def _reported(self, solution: Solution) -> Solution:
+        """The callback sees a solution that needs no final run as that run's only iteration."""
+        run = solution.run
+        stopped = self._callback_stops(1, run.centers, run.changed)
+        return solution._replace(run=run._replace(n_iter=1, stopped=stopped))
+
+    def _callback_stops(self, iteration: int, centers: Doubles, changed: float) -> bool:
+        callback = self.options.callback
+        verdict = callback and callback(iteration, centers.copy(), changed)
+        return verdict is True or verdict is np.True_
 
     def _lloyd(self, rows: Rows, centers: Doubles) -> Lloyd:
         return Lloyd(Assigner(rows), centers, self.options.empty)
@@ -143,8 +154,7 @@ class Stages:
                 checkpoint.advance(name, lloyd.position(iteration, changed))
             if bar:
                 bar.iteration(iteration, changed)
-            verdict = callback and callback(iteration, centers.copy(), changed)
-            return verdict is True or verdict is np.True_
+            return callback is not None and self._callback_stops(iteration, centers, changed)
 
         if bar:
             bar.phase(name, lloyd.rows.count, tolerance, max_iter)

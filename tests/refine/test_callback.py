@@ -55,3 +55,11 @@ def test_editing_the_centers_does_not_disturb_the_fit():
 def test_its_error_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         fits.lloyd(X, START, callback=lambda *_: 1 / 0)
+
+
+@pytest.mark.parametrize("k", [3, 4, 10])
+def test_watching_changes_no_result_of_a_loose_fit(k):
+    X, seen = inputs.make("clustered", 30_000, 3), []
+    watched = kentron.fit(X, k, callback=lambda _, centers, __: seen.append(centers))
+    assert_array_equal(watched.centers, kentron.fit(X, k).centers)
+    assert_array_equal(seen[-1], watched.centers)

@@ -3,9 +3,13 @@
 import inputs
 import numpy as np
 import pytest
+import reference
 from checks import assert_exact, same_groups
+from numpy.testing import assert_array_equal
 
 import kentron
+from kentron.rows.dense import DenseRows
+from kentron.seed.seeder import Seeder
 
 
 def after_one_step(X, k, init, seed=0, weights=None):
@@ -91,3 +95,10 @@ def test_given_centers_may_lie_far_from_the_rows(far):
     result = kentron.fit(X, 3, init=far * np.eye(3))
     assert result.sizes.min() > 0
     assert_exact(result, X)
+
+
+def test_a_row_with_several_nearest_seeds_joins_one_of_them():
+    X = np.random.default_rng(0).integers(2, size=(640, 16)).astype(np.float64)
+    seeder = Seeder(DenseRows(X), np.arange(640, dtype=np.int32), np.ones(640))
+    seeder.cover(np.arange(30, dtype=np.int32))
+    assert_array_equal(seeder.nearest, reference.nearest(X, X[:30]))

@@ -43,7 +43,7 @@ FEWEST_SORTED, MOST_SORTED = 2**17, 2**20
 class Tree(NamedTuple):
     table: Table
     frame: Frame
-    size: int  # whole leaves, which the last row fills up
+    size: int  # the rows, with the last repeated to fill its leaf
     order: Ints  # the row at each place
     tiles: Floats  # in the frame
     boxes: Floats

@@ -28,7 +28,7 @@ CHUNK = 4096
 CHUNK_BYTES = 2**20  # of codes that are not kept
 FIXED_BYTES = 16  # for each row: its label, the label it was counted under, and two bounds
 SCAN_BYTES = 12  # with a single bound
-BOXED_BYTES = 12  # with no bounds, and the label again in the boxes' order
+BOXED_BYTES = 16  # with no bounds, but its label in the boxes' order, and before the search
 SCRATCH_BYTES = 6 * 2**20  # of the screen
 TILE_CYCLES = 2  # for a row's bounds and label
 GROUP_CYCLES, GATHER_CYCLES = 3, 6  # to bound a group for a row, and to do so out of order
@@ -40,10 +40,14 @@ EARLY_DISCOUNT = 0.6  # a start's ties and rough centres need more rechecks than
 SMALL = 50_000  # cycles of a scan, below which choosing costs more than it saves
 
 
-def memory_budget(rows: Rows) -> float:
-    """Half the input and 32 bytes a row, or 16 MiB, less what weights and scratch space take."""
+def _promised_bytes(rows: Rows) -> float:
+    """Half the input and 32 bytes a row, or 16 MiB, less what weights and cosine's factors take."""
     held = 8 * rows.count * ((rows.weights is not None) + rows.cosine)
-    return max(rows.nbytes / 2 + 32 * rows.count, 16 * 2**20) * 0.95 - held - SCRATCH_BYTES
+    return max(rows.nbytes / 2 + 32 * rows.count, 16 * 2**20) - held
+
+
+def memory_budget(rows: Rows) -> float:
+    return _promised_bytes(rows) * 0.95 - SCRATCH_BYTES
 
 
 def cycles_per_row(width: int, k: int) -> float:
@@ -232,7 +236,7 @@ def suits_boxes(rows: DenseRows, k: int, iterating: bool) -> bool:
     """Each column needs more rows to make the boxes small, and more centres to repay the sort."""
     if rows.width > NARROW or rows.cosine or rows.count < max(ROOT, 32 * 8**rows.width):
         return False
-    fits = (BOXED_BYTES + tree_bytes(rows.width)) * rows.count < memory_budget(rows) + SCRATCH_BYTES
+    fits = (BOXED_BYTES + tree_bytes(rows.width)) * rows.count < _promised_bytes(rows)
     return fits and k >= WIDTH * (rows.width / 2 if iterating else 24)
 
 

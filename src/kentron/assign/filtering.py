@@ -4,7 +4,6 @@ This is the filtering of Kanungo and others, with vectors and with room for roun
 """
 
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -53,9 +52,7 @@ from kentron.rows.stored import RUN
 # Rounding to float32 changes the gap between two distances of a row by less than RELATIVE of the
 # shorter and ABSOLUTE of the row's length.
 RELATIVE, ABSOLUTE = 32 * ROUNDOFF, 5 * ROUNDOFF
-LIST_SIZES = LEVELS + 1
-# The runs of one fit share a tree.
-_TREES = WeakKeyDictionary[DenseRows, Tree]()
+LISTS = LEVELS + 1
 
 
 @struct
@@ -64,7 +61,7 @@ class Candidates(NamedTuple):
 
     centers: Doubles
     room: int  # of each list
-    counts: Longs
+    counts: Longs  # of each list. A row that is not finite empties the first.
     numbers: Ints
     points: Floats  # in the frame, column by column
     squares: Floats  # scratch space
@@ -77,9 +74,7 @@ class BoxLabeller:
 
     def __init__(self, rows: DenseRows, centers: Doubles, labels: Ints, workers: int) -> None:
         self.rows, self.labels, self.workers = rows, labels, workers
-        if rows not in _TREES:
-            _TREES[rows] = plant(rows, workers)
-        self.tree = _TREES[rows]
+        self.tree = plant(rows, workers)
         self.placed = np.full(self.tree.size, -1, np.int32)
         self.move_to(centers)
 
@@ -91,9 +86,9 @@ class BoxLabeller:
             lists = Candidates(
                 centers,
                 room,
-                np.full(LIST_SIZES, k),
-                np.empty(LIST_SIZES * room, np.int32),
-                np.zeros(LIST_SIZES * room * width, np.float32),
+                np.full(LISTS, k),
+                np.empty(LISTS * room, np.int32),
+                np.zeros(LISTS * room * width, np.float32),
                 np.empty(room, np.float32),
                 self.labels,
                 self.placed,
@@ -101,7 +96,7 @@ class BoxLabeller:
             first, last = round_up(first, ROOT), min(round_up(last, ROOT), size)
             return _run(_descend.address(width=width), self.tree, lists, first, last)
 
-        self.rows.require(all(over_spans(label, size, 2 * width + k / 512, self.workers)))
+        self.rows.require(all(over_spans(label, size, 2 * width + k / 64, self.workers)))
 
     def relabel(self, first: int, last: int, worker: int) -> None:
         pass
@@ -177,7 +172,7 @@ def _contest(
         read_batch(source, tree.table.plain, row, row + 1, values)
         if not is_finite(values, width):
             return False
-        found[lane] = nearest_listed(source, row, values, lists.centers, numbers, count, True)
+        found[lane] = nearest_listed(source, row, values, lists.centers, numbers, count)
     return True
 
 

@@ -46,6 +46,8 @@ from kentron.kernels.lanes import (
 from kentron.kernels.memory import append_lanes, gather, skip, stack
 from kentron.kernels.processor import LANES
 
+WHOLE_TILES = -1  # the turn before those of the groups
+
 
 @helper
 def _loosen(screen: Screen, desk: Desk, start: int, stop: int) -> None:
@@ -170,16 +172,16 @@ def scan_groups(
             _loosen(screen, desk, start, stop)
         active, whole = _list_stale(screen, desk, start, stop, fresh)
         codes = prepare_codes(screen, desk, start, active, encoded)
-        for turn in range(-1, 2 * panel.groups if active > whole else 0):
+        for turn in range(WHOLE_TILES, 2 * panel.groups if active > whole else 0):
             low, high, count = 0, panel.groups, whole
-            if turn >= 0:
+            if turn != WHOLE_TILES:
                 low, high = turn % panel.groups, turn % panel.groups + 1
                 count = _list_for(screen, desk, start, stop, low, turn < panel.groups)
             pad_list(desk.waiting, count)
             for done in range(0, count, LANES):
                 rows = skip(desk.waiting, done)
                 screen_tile(screen, desk, rows, codes, start, low, _sheet(screen, desk, 0)[1])
-                if turn < 0:
+                if turn == WHOLE_TILES:
                     _score_whole(screen, desk, rows)
                 for group in range(low, high):
                     _merge(screen, desk, rows, count - done, group, group - low)

@@ -36,7 +36,7 @@ class Plan(NamedTuple):
     """How to look for the nearest centres. Every plan gives the same labels."""
 
     arithmetic: int
-    group_size: int  # k or more for a single group
+    group_size: int  # a multiple of TOGETHER, or k or more for a single group
     chunk: int
     keeps_bounds: bool
     keeps_codes: bool

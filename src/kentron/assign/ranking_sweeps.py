@@ -35,7 +35,7 @@ from kentron.rows.exact import distance_from, in_range, is_finite, measure_four,
 from kentron.rows.source import read_batch
 
 BUCKETS_PER_PLACE = 4
-WORD = 31  # bits
+WORD = 31  # bits, so that none is a sign
 
 
 @helper
@@ -158,7 +158,7 @@ def rank_centers(
                         skip(rows, lane * source.pitch),
                         skip(panel.centers, indices[out] * width),
                     )
-                    distances[out] = distance_from(0, row, center, width)
+                    distances[out] = distance_from(np.inf, row, center, width)
 
 
 @kernel

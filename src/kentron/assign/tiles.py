@@ -28,6 +28,7 @@ from kentron.kernels.lanes import (
     Lanes,
     bits_as_ints,
     fma,
+    lane_bits,
     load,
     maximum,
     minimum,
@@ -123,7 +124,7 @@ def load_tile(
 @helper
 def _summarize(scores: Floats, first: int, last: int, summary: Floats) -> None:
     """The scores form a grid, TOGETHER wide. The runner-up lies in another line or column than the
-    best, so their minima suffice. Where the two tie, POSITION may name a third centre."""
+    best, so their minima suffice. Only rows beyond FAR have NaNs, and those are contested."""
     for lane in range(0, LANES, WIDTH):
         best = second = w = x = y = z = splat(np.float32(np.inf), WIDTH)
         position = line = splat(np.int32(first), WIDTH)
@@ -140,9 +141,14 @@ def _summarize(scores: Floats, first: int, last: int, summary: Floats) -> None:
         second = minimum(minimum(maximum(w, x), maximum(y, z)), second)
         position = where(right < left, position + 2, position)
         odd = ((right < left) & (z < y)) | (~(right < left) & (x < w))
+        position, second = where(odd, position + 1, position), minimum(maximum(left, right), second)
+        if lane_bits(second <= best):  # one's line would cross the other's column at a third
+            for j in range(last - 1, first - 1, -1):
+                score = load(scores, (j - first) * LANES + lane, WIDTH)
+                position = where(score == best, j, position)
         store(summary, BEST + lane, best)
-        store(summary, SECOND + lane, minimum(maximum(left, right), second))
-        store(summary, POSITION + lane, where(odd, position + 1, position))
+        store(summary, SECOND + lane, second)
+        store(summary, POSITION + lane, position)
 
 
 @Routine

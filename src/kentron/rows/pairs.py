@@ -64,17 +64,25 @@ def all_distances(
 
 
 @helper
+def _challenge(
+    source: Source, i: int, row: Doubles, centers: Doubles, j: int, best: int, least: float
+) -> tuple[int, float]:
+    """The nearer to row i of centre j and the best so far, if any, with its squared distance."""
+    center, rival = skip(centers, j * source.width), skip(centers, best * source.width)
+    squared = squared_distance(row, center, source.width, 1.0)
+    if best < 0 or compare_row(source, i, row, center, rival, squared, least, 1) < 0:
+        return j, squared
+    return best, least
+
+
+@helper
 def nearest_listed(
-    source: Source, i: int, row: Doubles, centers: Doubles, listed: Ints, count: int, some: bool
+    source: Source, i: int, row: Doubles, centers: Doubles, listed: Ints, count: int
 ) -> int:
-    """The reference's choice among `some` centres, listed in ascending order, or else among all."""
-    best, least = 0, np.inf
+    """The reference's choice among centres that are listed in ascending order."""
+    best, least = -1, np.inf
     for place in range(count):
-        j = listed[place] if some else place
-        center, rival = skip(centers, j * source.width), skip(centers, best * source.width)
-        squared = squared_distance(row, center, source.width, 1.0)
-        if place == 0 or compare_row(source, i, row, center, rival, squared, least, 1) < 0:
-            best, least = j, squared
+        best, least = _challenge(source, i, row, centers, listed[place], best, least)
     return best
 
 
@@ -84,7 +92,8 @@ def label_directly(
 ) -> bool:
     """Label rows with no set-up, which suits a few. Returns whether they are all finite."""
     source, width = table.source, table.source.width
-    four, found, lowest = stack(np.int32, 4), stack(np.float64, 4), stack(np.float64, 12)
+    four, found = stack(np.int32, 4), stack(np.float64, 4)
+    lows, highs = stack(np.float64, 4), stack(np.float64, 4)
     for start in range(first, last, source.batch):
         count = read_batch(source, table.plain, start, last, batch)
         for r in range(0, count, 4):
@@ -96,15 +105,18 @@ def label_directly(
                 squares = load(found, 0, 4)
                 label, j = where(squares < best, j, label), j + 1
                 second, best = minimum(maximum(squares, best), second), minimum(squares, best)
-            store(lowest, 0, best + source.slack)
-            store(lowest, 4, second)
-            store(lowest, 8, label)
+            store(lows, 0, best + source.slack)
+            store(highs, 0, second)
+            store(found, 0, label)
             for lane in range(min(4, count - r)):
                 i, row = start + r + lane, skip(batch, (r + lane) * source.pitch)
-                if is_clearly_less(lowest[lane], lowest[4 + lane], width):
-                    labels[i] = int(lowest[8 + lane])
+                if is_clearly_less(lows[lane], highs[lane], width):
+                    labels[i] = int(found[lane])
                 elif is_finite(row, width):
-                    labels[i] = nearest_listed(source, i, row, centers, four, k, False)
+                    winner, least = -1, np.inf
+                    for j in range(k):
+                        winner, least = _challenge(source, i, row, centers, j, winner, least)
+                    labels[i] = winner
                 else:
                     return False
     return True
