@@ -20,9 +20,10 @@ from kentron.stages import Stages
 
 SHARED_OPTIONS = "init", "n_init", "max_iter", "metric", "random_state", "n_threads"
 # Each is a number of rows, and a number for each cluster. The larger counts.
-BATCH, FIRST_SAMPLE, ALL_BATCHES = (2048, 8), (3072, 16), (2**16, 256)
+BATCH, FIRST_SAMPLE, ALL_BATCHES = (2048, 8), (3072, 16), (2**17, 512)
 # Up to this share of ALL_BATCHES, fitting every row is quicker than drawing batches.
-FITTED_WHOLE = 1 / 3
+FITTED_WHOLE = 1 / 6
+WIDE = 64  # values in a row, beyond which half of ALL_BATCHES must do
 
 
 def _size(rule: tuple[int, int], k: int) -> int:
@@ -76,7 +77,8 @@ class MiniBatchKMeans(Estimator):
         rows = open_rows(X, sample_weight, options.n_threads, options.metric)
         start = checked_start(rows, self.n_clusters, options)
         k, rng = int(self.n_clusters), options.generator()
-        wanted, first = min(_size(ALL_BATCHES, k), options.max_iter * rows.count), None
+        wanted = _size(ALL_BATCHES, k) // (2 if rows.values_per_row > WIDE else 1)
+        wanted, first = min(wanted, options.max_iter * rows.count), None
         if rows.count > _size(ALL_BATCHES, k) * FITTED_WHOLE:
             sample = sample_about_mean(rows, _size(FIRST_SAMPLE, k), rng)
             if sample.count >= k:
