@@ -147,20 +147,20 @@ class Stages:
 
     def _refine(self, phase: str, lloyd: Lloyd, tolerance: float, max_iter: int) -> Solution:
         bar, checkpoint, name = self.bar, self.checkpoint, self.prefix + phase
-        callback = self.options.callback if phase == FINAL else None
+        followed = phase == FINAL and self.options.callback is not None
 
         def watch(iteration: int, centers: Doubles, changed: float) -> bool:
             if checkpoint:
                 checkpoint.advance(name, lloyd.position(iteration, changed))
             if bar:
                 bar.iteration(iteration, changed)
-            return callback is not None and self._callback_stops(iteration, centers, changed)
+            return followed and self._callback_stops(iteration, centers, changed)
 
         if bar:
             bar.phase(name, lloyd.rows.count, tolerance, max_iter)
         resumed = checkpoint.positions.get(name) if checkpoint else None
         run = lloyd.run(
-            tolerance, max_iter, watch if bar or callback or checkpoint else None, resumed
+            tolerance, max_iter, watch if bar or followed or checkpoint else None, resumed
         )
         inertia = lloyd.assigner.inertia(run.centers)
         return Solution(run, lloyd.assigner.labels, inertia)

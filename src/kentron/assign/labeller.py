@@ -51,11 +51,6 @@ def encoding(rows: DenseRows) -> tuple[int, Frame]:
     return (WHOLE, rows.table.plain) if rows.look_like_bytes else (ROUNDED, rows.scoring_frame)
 
 
-def pairs_bytes(how: int) -> bool:
-    """Not for whole numbers: the smooth centres of images would lose half their precision."""
-    return how == ROUNDED and not HAS_VNNI
-
-
 class Labeller:
     """Keeps `labels` at the nearest centres. All that it remembers is a cache."""
 
@@ -77,7 +72,9 @@ class Labeller:
         if plan.group_size < k:
             order = coherent_order(centers, frame, plan.group_size)
         known = centers.copy() if plan.keeps_bounds else centers
-        scoring = PAIRED_BYTES if arithmetic == BYTES and pairs_bytes(how) else arithmetic
+        # Not for whole numbers: the smooth centres of images would lose half their precision.
+        paired = arithmetic == BYTES and how == ROUNDED and not HAS_VNNI
+        scoring = PAIRED_BYTES if paired else arithmetic
         panel = new_panel(known, frame, source.slack, scoring, order, min(plan.group_size, k))
         record, words = panel.depth + FACTS, panel.depth + FACTS_IN_USE[arithmetic]
         if codes is None or not plan.keeps_codes:

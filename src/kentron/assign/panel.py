@@ -48,7 +48,7 @@ def new_panel(
     centers: Doubles, frame: Frame, slack: float, arithmetic: int, order: Ints, group_size: int
 ) -> Panel:
     """The panel takes over `centers`, which `move_panel` overwrites."""
-    (k, width), depth = centers.shape, depth_of(min(arithmetic, BYTES), centers.shape[1])
+    (k, width), depth = centers.shape, depth_of(arithmetic, centers.shape[1])
     groups = -(-k // group_size)
     records = np.zeros((round_up(k, TOGETHER) + 1, depth + FACTS), np.float32)
     records[k:, depth + BASE] = np.inf

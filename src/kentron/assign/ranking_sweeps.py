@@ -31,7 +31,7 @@ from kentron.kernels.lanes import (
 )
 from kentron.kernels.memory import skip, stack
 from kentron.kernels.processor import LANES
-from kentron.rows.exact import distance_from, in_range, is_finite, measure_four, squared_distance
+from kentron.rows.exact import distance, in_range, is_finite, measure_four, squared_distance
 from kentron.rows.source import read_batch
 
 BUCKETS_PER_PLACE = 4
@@ -158,7 +158,7 @@ def rank_centers(
                         skip(rows, lane * source.pitch),
                         skip(panel.centers, indices[out] * width),
                     )
-                    distances[out] = distance_from(np.inf, row, center, width)
+                    distances[out] = distance(row, center, width)
 
 
 @kernel

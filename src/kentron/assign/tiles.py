@@ -51,7 +51,7 @@ LONGEST_CODE = 32000.0
 
 
 def depth_of(arithmetic: int, width: int) -> int:
-    return -(-width // {BYTES: 4, SHORTS: 2}.get(arithmetic, 1))
+    return -(-width // {BYTES: 4, PAIRED_BYTES: 4, SHORTS: 2}.get(arithmetic, 1))
 
 
 def tile_size(arithmetic: int, width: int) -> int:

@@ -4,16 +4,19 @@ import numpy as np
 
 from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles, Ints
+from kentron.kernels.jit import kernel
+from kentron.kernels.memory import skip
 from kentron.rows.base import Rows
 from kentron.rows.cosine import directions
 from kentron.rows.dense import DenseRows
+from kentron.rows.exact import distance
 from kentron.seed.draws import draw
 
 # Above 1, later rows count for more than earlier ones, which met worse centres.
 RECENCY = 2.0
 # A centre is idle once this many rows for each cluster have passed it by.
 IDLE_ROWS = 8
-MOST_REVIVED = 64  # in one step
+MOST_REVIVED, TRIED_AT_ONCE = 64, 8  # in one step, and in one pass over its rows
 BACK_OFF = 8  # times longer that a centre may be idle, after it proved worth its place
 SURPRISE = 2.0  # times the last batch's pull, beyond which the stream has turned to other rows
 
@@ -44,7 +47,7 @@ class Stream:
         self.weights[won] += totals.weights[won] * self.unit
         kept = np.ones(self.k)
         kept[won] = (before / self.weights[won]) ** RECENCY
-        self.centers = self._blend(rows, means, self.centers, kept[:, None])
+        self.centers = _blend(rows, means, self.centers, kept)
 
     def credit(self, shares: Doubles, total: float, exponent: int = 0) -> None:
         """Let the centres stand for a weight of total * 2**exponent, in proportion to `shares`."""
@@ -54,8 +57,7 @@ class Stream:
 
     def _watch_for_a_turn(self, means: Doubles, weights: Doubles) -> None:
         """Rows of a new kind may be worth more than the idle centres that were left in place."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            pull = np.abs(means - self.centers).sum(axis=1) @ weights / weights.sum()
+        pull = _pull(means, self.centers, weights / weights.sum(), *means.shape)
         if pull / SURPRISE > self.pull:
             self.patience[:] = IDLE_ROWS * self.k
         self.pull = pull
@@ -67,52 +69,81 @@ class Stream:
         self.weight_exponent = exponent
         self.unit = 2.0 ** max(rows.weight_exponent - exponent, -40)
 
-    @staticmethod
-    def _blend(rows: Rows, new: Doubles, old: Doubles, kept: Doubles) -> Doubles:
-        new *= 1 - kept
-        new += old * kept
-        return directions(new, old) if rows.cosine else new
-
     def _revive(self, rows: Rows, labels: Ints) -> bool:
         """Merge idle centres into their neighbours, and put them where they save more than that
         costs. A centre that has won nothing costs nothing; one that holds a rare group stays."""
         idle = np.flatnonzero(self.idle >= self.patience)
         idle = idle[np.argsort(self.weights[idle], kind="stable")[:MOST_REVIVED]]
         self.idle[idle] = 0
-        centers = self.centers.copy()
+        self.centers, waiting, revived = self.centers.copy(), idle.tolist(), False
         weights = self.unit * (np.ones(rows.count) if rows.weights is None else rows.weights)
-        closest = rows.own_distances(centers, labels).astype(np.float64)
-        revived = False
-        for j in idle.tolist():
-            if not (masses := weights * closest).any():
-                break
-            candidate = rows.take(draw(masses, self.rng.random(1)))
-            with np.errstate(over="ignore"):
-                nearer = np.minimum(closest, (rows.distances(candidate)[:, 0] * rows.scale) ** 2)
-            neighbour, cost = self._cheapest_merge(centers, j, rows.scale)
-            if cost < masses.sum() - (weights * nearer).sum():
-                self._merge(rows, centers, j, neighbour)
-                centers[j], closest, revived = candidate[0], nearer, True
-                self.patience[j] = IDLE_ROWS * self.k
-            else:
-                self.patience[j] *= BACK_OFF
-        self.centers = centers
+        closest = rows.own_distances(self.centers, labels).astype(np.float64)
+        while waiting and (masses := weights * closest).any():
+            some, waiting = waiting[:TRIED_AT_ONCE], waiting[TRIED_AT_ONCE:]
+            drawn = draw(masses, self.rng.random(len(some)))
+            candidates = rows.take(drawn)
+            offers = _squared_distances(rows, candidates, rows.scale)
+            gaps = _squared_distances(DenseRows(self.centers), self.centers[some], rows.scale)
+            for j, row, candidate, offer, gap in zip(
+                some, drawn, candidates, offers.T, gaps.T, strict=True
+            ):
+                if weights[row] * closest[row] < masses[row] / 2:  # one before it went there
+                    waiting.append(j)
+                    continue
+                nearer = np.minimum(closest, offer)
+                neighbour, cost = self._cheapest_merge(j, gap)
+                if cost < (weights * (closest - nearer)).sum():
+                    self._merge(rows, j, neighbour)
+                    self.centers[j], closest, revived = candidate, nearer, True
+                    self.patience[j] = IDLE_ROWS * self.k
+                else:
+                    self.patience[j] *= BACK_OFF
         return revived
 
-    def _cheapest_merge(self, centers: Doubles, j: int, scale: float) -> tuple[int, float]:
+    def _cheapest_merge(self, j: int, squared: Doubles) -> tuple[int, float]:
         """The cluster that would take in cluster j, and what the sum of squares would gain."""
         if self.weights[j] == 0:
             return j, 0.0
         with np.errstate(over="ignore"):
-            squared = (DenseRows(centers).distances(centers[j : j + 1])[:, 0] * scale) ** 2
             shares = np.maximum(self.weights / (self.weights + self.weights[j]), 1e-300)
             costs = np.where(self.weights > 0, squared * shares * self.weights[j], np.inf)
         costs[j] = np.inf
         return int(costs.argmin()), costs.min()
 
-    def _merge(self, rows: Rows, centers: Doubles, j: int, into: int) -> None:
+    def _merge(self, rows: Rows, j: int, into: int) -> None:
         if j != into:
             self.weights[into] += self.weights[j]
-            share = self.weights[[j], None] / self.weights[into]
-            centers[into] = self._blend(rows, centers[[into]], centers[[j]], share)[0]
+            share = self.weights[[j]] / self.weights[into]
+            self.centers[into] = _blend(rows, self.centers[[into]], self.centers[[j]], share)[0]
             self.weights[j] = 0
+
+
+def _squared_distances(rows: Rows, centers: Doubles, scale: float) -> Doubles:
+    distances = rows.distances(centers)
+    with np.errstate(over="ignore"):
+        distances *= scale
+        return np.square(distances, out=distances)
+
+
+def _blend(rows: Rows, new: Doubles, old: Doubles, kept: Doubles) -> Doubles:
+    """In the place of `new`."""
+    _mix(new, old, kept, len(new), rows.width)
+    return directions(new, old) if rows.cosine else new
+
+
+@kernel
+def _mix(new: Doubles, old: Doubles, kept: Doubles, k: int, width: int) -> None:
+    for j in range(k):
+        center, before, share = skip(new, j * width), skip(old, j * width), kept[j]
+        for f in range(width):
+            center[f] = center[f] * (1 - share) + before[f] * share
+
+
+@kernel
+def _pull(means: Doubles, centers: Doubles, weights: Doubles, k: int, width: int) -> float:
+    """The weighted sum of the distances from the centres to the means."""
+    pull = 0.0
+    for j in range(k):
+        if weights[j] > 0:
+            pull += weights[j] * distance(skip(means, j * width), skip(centers, j * width), width)
+    return pull

@@ -184,10 +184,11 @@ class Rows(Measurable):
         ledger = new_ledger(self.summing_frame, self.count, k)
         ledger.labels[: self.count] = labels
         ledger.counted[: self.count] = UNCOUNTED
-        change = np.zeros((1, k, self.width + EXTRA))
+        totals = Totals(ledger.frame, np.empty((0, k, self.width + EXTRA)))
         tasks = min(self.count * self.values_per_row // VALUES_FOR_A_THREAD, k)
-        self.tally_by_cluster(ledger, change, thread_count(self.n_threads, tasks))
-        return Totals(ledger.frame, change)
+        self.tally_by_cluster(ledger, totals.lines[None], thread_count(self.n_threads, tasks))
+        totals.n_empty = int((totals.weights <= 0).sum())
+        return totals
 
     def tally_by_cluster(self, ledger: Ledger, change: Doubles, threads: int) -> None:
         """Each thread sums the moves of a range of clusters, so the order is still the rows'."""

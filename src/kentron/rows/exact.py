@@ -4,8 +4,8 @@ import numpy as np
 
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.kernels.jit import helper
-from kentron.kernels.lanes import fma, lane_sum, load, splat
-from kentron.kernels.memory import skip
+from kentron.kernels.lanes import fma, lane_sum, load, splat, store
+from kentron.kernels.memory import skip, stack
 from kentron.kernels.primitive import keep_rolled
 from kentron.kernels.processor import DOUBLES
 
@@ -55,7 +55,9 @@ def measure_four(
         to_a, to_b = to_a + (point[f] - a[f]) ** 2, to_b + (point[f] - b[f]) ** 2
         to_c, to_d = to_c + (point[f] - c[f]) ** 2, to_d + (point[f] - d[f]) ** 2
         f += 1
-    out[0], out[1], out[2], out[3] = to_a, to_b, to_c, to_d
+    four = stack(np.float64, 4)
+    four[0], four[1], four[2], four[3] = to_a, to_b, to_c, to_d
+    store(out, 0, load(four, 0, 4))  # in one piece, or reading it so would stall
 
 
 @helper
@@ -82,11 +84,8 @@ def rescued_distance(a: Doubles, b: Doubles, width: int) -> tuple[float, float]:
 
 
 @helper
-def distance_from(squared: float, a: Doubles, b: Doubles, width: int) -> float:
-    """The root of an unscaled squared distance, which is measured again if it is out of range."""
-    scale = 1.0
-    if not in_range(squared):
-        squared, scale = rescued_distance(a, b, width)
+def distance(a: Doubles, b: Doubles, width: int) -> float:
+    squared, scale = rescued_distance(a, b, width)
     return np.sqrt(squared) / scale
 
 

@@ -19,7 +19,8 @@ from kentron.kernels.memory import skip, stack
 from kentron.rows.exact import (
     LARGEST,
     SMALLEST,
-    distance_from,
+    distance,
+    in_range,
     is_clearly_less,
     is_finite,
     measure_four,
@@ -56,8 +57,11 @@ def all_distances(
                 else:
                     for lane in range(min(4, count - r)):
                         row = skip(batch, (r + lane) * source.pitch)
-                        line[lane * k] = distance_from(found[lane], row, center, width)
-                        if not line[lane * k] < np.inf and not is_finite(row, width):
+                        if in_range(found[lane]):
+                            line[lane * k] = np.sqrt(found[lane])
+                        elif is_finite(row, width):
+                            line[lane * k] = distance(row, center, width)
+                        else:
                             return False
                 r += 4
     return True
