@@ -3,9 +3,10 @@
 import functools
 import os
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import pairwise
+from threading import Event
 from typing import Any
 
 lazy from joblib import cpu_count
@@ -78,6 +79,28 @@ def share(task: Callable[[int, int], object], tasks: int, threads: int) -> None:
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
+
+
+def side_by_side(streams: Sequence[Iterator[Any]], threads: int) -> list[list[Any]]:
+    """Each stream's items. After an error or Ctrl-C, the other streams end at their next one."""
+    results: list[list[Any]] = [[] for _ in streams]
+    abandoned = Event()
+
+    def exhaust(number: int, _: int) -> None:
+        try:
+            for item in streams[number]:
+                results[number].append(item)
+                if abandoned.is_set():
+                    break
+        except BaseException:
+            abandoned.set()
+            raise
+
+    try:
+        share(exhaust, len(streams), threads)
+    finally:
+        abandoned.set()
+    return results
 
 
 def interruptibly[T](task: Callable[[], T], cycles: float) -> T:

@@ -1,21 +1,25 @@
 """Solves and scores each k."""
 
+from collections.abc import Iterator
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from kentron.kernels.arrays import Longs
+from kentron.kernels.threads import MAX_THREADS, side_by_side, thread_count
 from kentron.options import Options
 from kentron.progress import ProgressBar
 from kentron.rows.base import Rows, to_float
+from kentron.selection.axes import MOST_AXES
 from kentron.selection.choice import Score
-from kentron.selection.noise import noise_curves
+from kentron.selection.noise import FEWEST_DRAWS, Noise
 from kentron.selection.sample import Study
 from kentron.selection.scores import Silhouette, calinski_harabasz, davies_bouldin
 from kentron.selection.sweep import sweep
-from kentron.selection.verdict import weigh
+from kentron.selection.verdict import Evidence, weigh
 
 # More draws of noise would change no verdict once a gap has this many errors, or once none is clear
 # even with a few added.
@@ -28,42 +32,76 @@ class Comparison(NamedTuple):
     clear: bool  # whether any k does better than on noise
 
 
+class Solved(NamedTuple):
+    squares: Fraction  # about the means, which for the cosine metric are not the centres
+    centers: csr_array
+    classic: tuple[float, float, float, float] | None  # the scores, if this k was asked for
+
+
 def compare(study: Study, asked: Longs, options: Options, bar: ProgressBar | None) -> Comparison:
     rows = study.rows
     ks, distinct = _to_solve(rows, asked)
-    silhouette = Silhouette(rows, options.generator())
-    squares: list[Fraction] = []  # about the means, which for the cosine metric are not the centres
-    classic, centers = {}, {}
-    for k, (run, labels, inertia) in zip(ks.tolist(), sweep(rows, ks, options), strict=True):
+    silhouette, noise = Silhouette(rows, options.generator()), Noise(rows, ks, options)
+
+    def solve() -> Iterator[Solved]:
+        for k, (run, labels, inertia) in zip(ks.tolist(), sweep(rows, ks, options), strict=True):
+            if bar:
+                bar.phase(f"scoring k = {k}")
+            means, classic = rows.means(labels, k), None
+            # With a cluster for each distinct row, only the means' rounding is left.
+            squares = rows.inertia(means, labels) if k < distinct else Fraction(0)
+            if k == 1:
+                total = squares
+            if k in asked:
+                classic = (
+                    to_float(inertia * study.inertia_factor),
+                    calinski_harabasz(total, squares, k, study.population),
+                    davies_bouldin(rows, means, labels),
+                    silhouette(labels, k),
+                )
+            yield Solved(squares, csr_array(run.centers), classic)
         if bar:
-            bar.phase(f"scoring k = {k}")
-        means = rows.means(labels, k)
-        # With a cluster for each distinct row, only the means' rounding is left.
-        squares.append(rows.inertia(means, labels) if k < distinct else Fraction(0))
-        if k in asked:
-            centers[k] = csr_array(run.centers)
-            classic[k] = (
-                to_float(inertia * study.inertia_factor),
-                calinski_harabasz(squares[0], squares[-1], k, study.population),
-                davies_bouldin(rows, means, labels),
-                silhouette(labels, k),
-            )
-    if bar:
-        bar.phase("comparing with noise")
+            bar.phase("comparing with noise")
+
+    solved, *draws = _exhaust([solve(), *(noise.draw() for _ in range(FEWEST_DRAWS))], rows)
     listed = np.isin(ks, asked)
-    for curves in noise_curves(rows, ks, options):
-        evidence = weigh(ks, squares, curves)
-        if (evidence.clear & (evidence.gap > BEYOND_DOUBT * evidence.error))[listed].any():
-            break
-        flattered = weigh(ks, squares, curves + FLATTERY * evidence.error)
-        if len(curves) >= DRAWS_TO_DISMISS and not flattered.clear[listed].any():
-            break
+    evidence = _settle(ks, [each.squares for each in solved], listed, noise, draws)
     figures = np.column_stack([evidence.gap, evidence.error, evidence.elbow, evidence.merit])
-    scores = [
-        Score(k, *classic[k], *more)
-        for k, more in zip(classic, figures[listed].tolist(), strict=True)
-    ]
+    scores, centers = [], {}
+    for k, each, more in zip(ks.tolist(), solved, figures.tolist(), strict=True):
+        if each.classic:
+            scores.append(Score(k, *each.classic, *more))
+            centers[k] = each.centers
     return Comparison(scores, centers, bool(evidence.clear[listed].any()))
+
+
+def _exhaust(sweeps: list[Iterator[Any]], rows: Rows) -> list[list[Any]]:
+    """The sweeps share out the threads, unless the rows are much more work than their noise."""
+    given, threads = rows.n_threads, thread_count(rows.n_threads, MAX_THREADS)
+    at_once = min(threads, len(sweeps)) if rows.values_per_row <= MOST_AXES else 1
+    rows.n_threads = threads // at_once
+    found = side_by_side(sweeps, at_once)
+    rows.n_threads = given
+    return found
+
+
+def _settle(
+    ks: Longs,
+    squares: list[Fraction],
+    listed: NDArray[np.bool_],
+    noise: Noise,
+    draws: list[list[Fraction]],
+) -> Evidence:
+    """Draw more noise while that might change the verdict on the listed ks."""
+    while True:
+        curves = np.array([noise.curve(inertias) for inertias in draws])
+        evidence = weigh(ks, squares, curves)
+        certain = (evidence.clear & (evidence.gap > BEYOND_DOUBT * evidence.error))[listed].any()
+        flattered = weigh(ks, squares, curves + FLATTERY * evidence.error)
+        dismissed = len(draws) >= DRAWS_TO_DISMISS and not flattered.clear[listed].any()
+        if certain or dismissed or len(draws) >= noise.most_draws:
+            return evidence
+        draws = [*draws, list(noise.draw())]
 
 
 def _to_solve(rows: Rows, asked: Longs) -> tuple[Longs, int]:

@@ -6,6 +6,7 @@ principal variances rather than their ranges, which one outlier would stretch.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
@@ -23,27 +24,37 @@ ROWS_IN_ALL, FEWEST_DRAWS, MOST_DRAWS = 8000, 3, 16
 STRIDE = 1.25  # the curve is smooth, so k may grow by this factor between fits
 
 
-def noise_curves(rows: Rows, ks: Longs, options: Options) -> Iterator[Doubles]:
-    """log(inertia at k / inertia at 1), with a row for each draw of noise so far. ks start at 1."""
-    rng, count = options.generator(), rows.count
-    options = replace(options, effort=min(options.search_effort, 1), n_init=1, metric="euclidean")
-    weights = weights_of(rows) / rows.total_weight
-    shares = _steady(principal_shares(rows, weights, rng))
-    fitted = _landmarks(ks)
-    # The lesser axes attract no centres, so they lose only their degrees of freedom.
-    rest = max(1 - shares.sum(), 0) * (count - fitted) / (count - 1)
-    curves = []
-    for _ in range(min(max(ROWS_IN_ALL // count, FEWEST_DRAWS), MOST_DRAWS)):
-        points = _uniform(shares, weights, rng)
-        if rows.cosine and len(shares) == rows.width:
+class Noise:
+    """Structureless counterparts of some rows. ks start at 1."""
+
+    def __init__(self, rows: Rows, ks: Longs, options: Options) -> None:
+        self.rows, self.ks, self.fitted, self.rng = rows, ks, _landmarks(ks), options.generator()
+        effort = min(options.search_effort, 1)
+        self.options = replace(options, effort=effort, n_init=1, metric="euclidean")
+        self.weights = weights_of(rows) / rows.total_weight
+        self.shares = _steady(principal_shares(rows, self.weights, self.rng))
+        self.most_draws = min(ROWS_IN_ALL // rows.count, MOST_DRAWS)
+
+    def draw(self) -> Iterator[Fraction]:
+        """The inertias of new noise. Its seed is set now, so it may be solved on any thread."""
+        return self._inertias(np.random.default_rng(self.rng.integers(2**63)))
+
+    def _inertias(self, rng: np.random.Generator) -> Iterator[Fraction]:
+        rows, points = self.rows, _uniform(self.shares, self.weights, rng)
+        if rows.cosine and len(self.shares) == rows.width:
             _bend_onto_sphere(points, rows)
         noise = DenseRows(points, rows.weights, rows.n_threads)
-        inertias = [solution.inertia for solution in sweep(noise, fitted, options)]
-        left = shares.sum() * np.array([float(inertia / inertias[0]) for inertia in inertias])
+        for solution in sweep(noise, self.fitted, replace(self.options, random_state=rng)):
+            yield solution.inertia
+
+    def curve(self, inertias: list[Fraction]) -> Doubles:
+        """log(inertia at k / inertia at 1) for each k, from a draw."""
+        ks, fitted, count, share = self.ks, self.fitted, self.rows.count, self.shares.sum()
+        # The lesser axes attract no centres, so they lose only their degrees of freedom.
+        rest = max(1 - share, 0) * (count - fitted) / (count - 1)
+        left = share * np.array([float(inertia / inertias[0]) for inertia in inertias])
         variances = np.log(np.maximum(left + rest, 1e-300) / (count - fitted))
-        curves.append(np.interp(np.log(ks), np.log(fitted), variances) + np.log(count - ks))
-        if len(curves) >= FEWEST_DRAWS:
-            yield np.array(curves)
+        return np.interp(np.log(ks), np.log(fitted), variances) + np.log(count - ks)
 
 
 def _landmarks(ks: Longs) -> Longs:
