@@ -1,5 +1,7 @@
 """One seed gives the same bits on any number of threads. The inputs are large enough to split."""
 
+import itertools
+
 import inputs
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from numpy.testing import assert_array_equal
 from processes import run_python
 
 import kentron
+from kentron.kernels.threads import side_by_side
 
 NARROW = Problem("clustered", 400_001, 3, 11)
 WIDE = Problem("normal", 30_001, 100, 40, single=True)
@@ -45,6 +48,15 @@ def test_distances_give_the_same_bits():
     X = inputs.make("normal", 30_001, 9)
     alone, shared = (kentron.fit(X[:99], 7, n_threads=n).distances(X) for n in (1, 3))
     assert_array_equal(shared, alone)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_error_in_one_stream_ends_an_endless_one(order):
+    failing = (1 / number for number in (2, 1, 0))
+    endless = itertools.repeat(None, 10**8)
+    with pytest.raises(ZeroDivisionError):
+        side_by_side([failing, endless][::order], 2)
+    assert next(endless, "exhausted") is None
 
 
 def test_the_limit_on_threads_is_obeyed():

@@ -11,7 +11,7 @@ from kentron.assign.assigner import Assigner
 from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.options import InitName, Options
-from kentron.refine.improve import improve
+from kentron.refine.improve import improve, is_light
 from kentron.refine.lloyd import Lloyd, Run
 from kentron.refine.one_column import optimal_centers
 from kentron.rows.base import Rows
@@ -90,33 +90,41 @@ class Stages:
         return self._find("seeding", lambda: seed(name, rows, self.k, self.rng))
 
     def _one_run(self, rows: Rows) -> Solution:
-        options = self.options
         if self._is_solved_exactly(rows):
             centers = self._find("solving exactly", lambda: optimal_centers(rows.sketch(), self.k))
             return self._finish(self._lloyd(rows, centers))
-        lloyd = self._lloyd(rows, self._first_centers(rows))
         if not self.effort or self.k == 1:
-            return self._finish(lloyd)
-        # The search starts where plain Lloyd ends, so it can never return anything worse.
-        plain = self._refine("refining", lloyd, options.tolerance(rows.count), options.max_iter)
-        del lloyd  # and its bounds
-        return plain if plain.run.distinct_rows else self._search(rows, plain)
+            return self._finish(self._lloyd(rows, self._first_centers(rows)))
+        return self._searched_run(rows)
 
-    def _search(self, rows: Rows, plain: Solution) -> Solution:
-        options, best, lloyd = self.options, plain, None
+    def _searched_run(self, rows: Rows) -> Solution:
+        """The search starts where plain Lloyd ends, so it can never return anything worse."""
+        options = self.options
+        lloyd = self._lloyd(rows, self._first_centers(rows))
+        best = self._refine("refining", lloyd, options.tolerance(rows.count), options.max_iter)
+        if best.run.distinct_rows:
+            return best
+        if not is_light(rows, self.k, self.effort):
+            lloyd = self._lloyd(rows, best.run.centers)  # which holds no bounds until it runs
         tolerance = options.tolerance(rows.count, searched_k=self.k)
         centers = self._find(
             "searching",
-            lambda: improve(rows, plain.run, plain.labels, self.effort, self.rng, self.rough),
+            lambda: improve(rows, best.run, best.labels, self.effort, self.rng, self.rough),
         )
         if centers is not None:
-            lloyd, centers = self._lloyd(rows, centers), None  # which may be large
-            best = self._refine("trying", lloyd, tolerance, min(TRIAL_ITERATIONS, options.max_iter))
-            if best.inertia >= plain.inertia:
-                best, lloyd = plain, None
+            best = best._replace(labels=best.labels.copy())
+            lloyd.restart(centers)
+            del centers  # which may be large
+            tried = self._refine(
+                "trying", lloyd, tolerance, min(TRIAL_ITERATIONS, options.max_iter)
+            )
+            if tried.inertia < best.inertia:
+                best = tried
         if best.run.converged and best.run.changed <= tolerance:
             return self._reported(best) if options.callback else best
-        return self._finish(lloyd or self._lloyd(rows, plain.run.centers), tolerance)
+        if lloyd.centers is not best.run.centers:
+            lloyd.restart(best.run.centers)
+        return self._finish(lloyd, tolerance)
 
     def _reported(self, solution: Solution) -> Solution:
         """The callback sees a solution that needs no final run as that run's only iteration."""

@@ -52,7 +52,14 @@ class Shard(ABC):
 class NpyShard(Shard):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        array = self._mapped()
+        try:
+            mapped = open_memmap(self.path, "r")
+        except (ValueError, OverflowError, TokenError) as error:
+            raise ValueError(
+                f"{self.name} is cut short or damaged ({str(error).rstrip('.')}). Write it again."
+            ) from None
+        self.offset, self.by_row = mapped.offset, mapped.flags.c_contiguous
+        array = mapped[:, None] if mapped.ndim == 1 else mapped
         if array.ndim != 2 or not array.shape[1] or array.dtype.kind not in "biuf":
             raise ValueError(
                 f"{self.name} holds {array.dtype} in the shape {array.shape}, and not rows and "
@@ -61,13 +68,10 @@ class NpyShard(Shard):
         (self.count, self.width), self.dtype = array.shape, array.dtype
 
     def _mapped(self) -> NDArray[Any]:
-        try:
-            array = np.asarray(open_memmap(self.path, "r"))
-        except (ValueError, OverflowError, TokenError) as error:
-            raise ValueError(
-                f"{self.name} is cut short or damaged ({str(error).rstrip('.')}). Write it again."
-            ) from None
-        return array[:, None] if array.ndim == 1 else array
+        values = np.asarray(
+            np.memmap(self.path, self.dtype, "r", self.offset, self.count * self.width)
+        )
+        return values.reshape(self.count, self.width, order="C" if self.by_row else "F")
 
     def blocks(self, size: int) -> Iterator[NDArray[Any]]:
         """Each block has a mapping of its own, whose pages leave the process with it."""

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 SMALL_ROWS, SMALL_BUDGET = 25_000, 2e7
 LEAST_BUDGET, MOST_GRANTED = 3e6, 4e8
 SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER, FEWEST_PER_CENTER = 2048, 256, 32
+LIGHT_BYTES = 2**21  # for which there is room beside the bounds of a Lloyd run
 # Below this share, a gain on a sample is likelier chance than a better optimum.
 REAL_GAIN = 2e-3
 # From this effort on, several searches share the work and their results are recombined.
@@ -48,6 +49,17 @@ def improve(
     return rows.means(move_rows(cast("SparseRows", rows), labels, k, effort), k)
 
 
+def is_light(rows: Rows, k: int, effort: int) -> bool:
+    """Whether the search takes so little memory that Lloyd's run may wait for it."""
+    size = _sample_size(k, effort)
+    searched = size if rows.count > max(SMALL_ROWS, 3 * size) else rows.count
+    return isinstance(rows, DenseRows) and searched * (64 + 12 * rows.width) < LIGHT_BYTES
+
+
+def _sample_size(k: int, effort: int) -> int:
+    return max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k) * effort
+
+
 def _search_sketch(
     rows: Rows, run: Run, labels: Ints, effort: int, rng: np.random.Generator, rough: bool
 ) -> Doubles | None:
@@ -58,7 +70,7 @@ def _search_sketch(
         budget += max(
             SMALL_BUDGET * min(k / 10, 1) ** 3, 0 if rough else min(8 * scan, MOST_GRANTED)
         )
-    size, searched = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k) * effort, rows
+    size, searched = _sample_size(k, effort), rows
     room = int(memory_budget(rows) / 2 / rows.sketch_row_bytes)
     if isinstance(rows, DenseRows):  # which need no copy to be searched whole
         sampled = rows.count > max(SMALL_ROWS, 3 * size) and size < room

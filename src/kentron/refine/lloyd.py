@@ -52,12 +52,20 @@ class Lloyd:
     """
 
     def __init__(self, assigner: Assigning, centers: Doubles, empty: EmptyRule) -> None:
-        rows = assigner.rows
-        if rows.cosine:
-            centers = directions(centers.copy(), np.eye(1, rows.width).repeat(len(centers), 0))
-        self.assigner, self.rows, self.centers, self.empty = assigner, rows, centers, empty
+        self.assigner, self.rows, self.empty = assigner, assigner.rows, empty
+        self.restart(centers)
+
+    def restart(self, centers: Doubles) -> None:
+        """Go to other centres. If there are as many, only the rows that move are summed again."""
+        if self.rows.cosine:
+            centers = directions(centers.copy(), np.eye(1, self.rows.width).repeat(len(centers), 0))
+        self.centers, self.holding = centers, False
         self.sizes_met: list[int] = []
-        self.holding = False
+        if "totals" in vars(self):
+            if len(centers) == self.totals.k:
+                self._follow()
+            else:
+                del self.totals
 
     @cached_property
     def totals(self) -> Totals:
@@ -85,10 +93,7 @@ class Lloyd:
             if centers is None:
                 return self._too_few_rows(len(self.centers) - self.totals.n_empty)
             self.centers, iteration = centers, iteration + 1
-            self.totals.add(self.assigner.step(centers))
-            changed = self.totals.changed_weight / self.rows.total_weight
-            if self.totals.eroded:
-                self.totals = self.assigner.recount()
+            changed = self._follow()
             self._drop_empty()
             settled = self._is_settled(changed, tolerance)
             stopped = watch is not None and watch(iteration, to_host(self.centers), changed)
@@ -99,6 +104,14 @@ class Lloyd:
     def position(self, iteration: int, changed: float) -> Position:
         lines, sizes_met = to_host(self.totals.lines).copy(), self.sizes_met.copy()
         return Position(to_host(self.centers), lines, iteration, changed, sizes_met, self.holding)
+
+    def _follow(self) -> float:
+        """Bring the labels and totals to the centres, and return the share that changed."""
+        self.totals.add(self.assigner.step(self.centers))
+        changed = self.totals.changed_weight / self.rows.total_weight
+        if self.totals.eroded:
+            self.totals = self.assigner.recount()
+        return changed
 
     def _is_settled(self, changed: float, tolerance: float) -> bool:
         return (changed <= tolerance or self.holding) and not self._must_relocate
