@@ -36,8 +36,8 @@ class LimitedStages(Stages):
         if self.effort:
             free = self._free_run(rows)
             centers, sizes = free.run.centers, np.bincount(free.labels, minlength=self.k)
-            if self.limits.allow(sizes) and not (options.callback or free.run.distinct_rows):
-                return free
+            if self.limits.allow(sizes) and not free.run.distinct_rows:
+                return self._reported(free)
             if free.run.distinct_rows:  # a common row needs more centres than a rare one
                 centers = rows.take(np.sort(self.rng.choice(rows.count, self.k, replace=False)))
         else:
@@ -51,10 +51,7 @@ class LimitedStages(Stages):
         self._phase("searching")
         lloyd.shake(steps, self.rng)
         shaken = self._refine("refining", lloyd, options.tolerance(rows.count), options.max_iter)
-        best = shaken if shaken.inertia < plain.inertia else plain
-        if not options.callback:
-            return best
-        return self._finish(LimitedLloyd(rows, best.run.centers, self.empty, self.limits))
+        return self._reported(shaken if shaken.inertia < plain.inertia else plain)
 
     def _free_run(self, rows: Rows) -> Solution:
         unlimited = replace(

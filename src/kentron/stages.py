@@ -105,14 +105,14 @@ class Stages:
         if best.run.distinct_rows:
             return best
         if not is_light(rows, self.k, self.effort):
-            lloyd = self._lloyd(rows, best.run.centers)  # which holds no bounds until it runs
+            lloyd = self._lloyd(rows, best.run.centers)  # frees the bounds for the search
         tolerance = options.tolerance(rows.count, searched_k=self.k)
         centers = self._find(
             "searching",
             lambda: improve(rows, best.run, best.labels, self.effort, self.rng, self.rough),
         )
         if centers is not None:
-            best = best._replace(labels=best.labels.copy())
+            best = best._replace(labels=best.labels.copy())  # the trial overwrites them
             lloyd.restart(centers)
             del centers  # which may be large
             tried = self._refine(
@@ -121,13 +121,15 @@ class Stages:
             if tried.inertia < best.inertia:
                 best = tried
         if best.run.converged and best.run.changed <= tolerance:
-            return self._reported(best) if options.callback else best
-        if lloyd.centers is not best.run.centers:
+            return self._reported(best)
+        if not np.array_equal(lloyd.centers, best.run.centers):
             lloyd.restart(best.run.centers)
         return self._finish(lloyd, tolerance)
 
     def _reported(self, solution: Solution) -> Solution:
         """The callback sees a solution that needs no final run as that run's only iteration."""
+        if self.options.callback is None:
+            return solution
         run = solution.run
         stopped = self._callback_stops(1, run.centers, run.changed)
         return solution._replace(run=run._replace(n_iter=1, stopped=stopped))

@@ -95,6 +95,15 @@ def test_the_callback_follows_one_run_under_the_limits():
     assert (told[-1][1] == result.centers).all()
 
 
+@pytest.mark.parametrize("max_size", [42, 200])
+@pytest.mark.parametrize("effort", [0, 1])
+def test_a_callback_does_not_change_the_result(max_size, effort):
+    rows = np.random.default_rng(0).normal(size=(200, 10))
+    options = {"max_size": max_size, "effort": effort, "max_iter": 1}
+    watched = kentron.fit(rows, 5, callback=lambda *_: None, **options)
+    assert (watched.centers == kentron.fit(rows, 5, **options).centers).all()
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
