@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 SMALL_ROWS, SMALL_BUDGET = 25_000, 2e7
 LEAST_BUDGET, MOST_GRANTED = 3e6, 4e8
 SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER, FEWEST_PER_CENTER = 2048, 256, 32
-LIGHT_BYTES = 2**21  # for which there is room beside the bounds of a Lloyd run
+LIGHT_BYTES = 2**21  # a search this small fits in the budget beside Lloyd's bounds
 # Below this share, a gain on a sample is likelier chance than a better optimum.
 REAL_GAIN = 2e-3
 # From this effort on, several searches share the work and their results are recombined.
@@ -52,8 +52,13 @@ def improve(
 def is_light(rows: Rows, k: int, effort: int) -> bool:
     """Whether the search takes so little memory that Lloyd's run may wait for it."""
     size = _sample_size(k, effort)
-    searched = size if rows.count > max(SMALL_ROWS, 3 * size) else rows.count
-    return isinstance(rows, DenseRows) and searched * (64 + 12 * rows.width) < LIGHT_BYTES
+    searched = size if _repays_sampling(rows, size) else rows.count
+    row_bytes = 64 + (8 + 4) * rows.width  # its places in the lists, its copy and its tile
+    return isinstance(rows, DenseRows) and searched * row_bytes < LIGHT_BYTES
+
+
+def _repays_sampling(rows: Rows, size: int) -> bool:
+    return rows.count > max(SMALL_ROWS, 3 * size)
 
 
 def _sample_size(k: int, effort: int) -> int:
@@ -73,7 +78,7 @@ def _search_sketch(
     size, searched = _sample_size(k, effort), rows
     room = int(memory_budget(rows) / 2 / rows.sketch_row_bytes)
     if isinstance(rows, DenseRows):  # which need no copy to be searched whole
-        sampled = rows.count > max(SMALL_ROWS, 3 * size) and size < room
+        sampled = _repays_sampling(rows, size) and size < room
     else:
         size, sampled = min(size, room), rows.count > room
     if sampled and size < FEWEST_PER_CENTER * k:

@@ -82,8 +82,9 @@ class Stream:
             some, waiting = waiting[:TRIED_AT_ONCE], waiting[TRIED_AT_ONCE:]
             drawn = draw(masses, self.rng.random(len(some)))
             candidates = rows.take(drawn)
-            offers = _squared_distances(rows, candidates, rows.scale)
-            gaps = _squared_distances(DenseRows(self.centers), self.centers[some], rows.scale)
+            offers = rows.squared_distances(candidates, rows.scale)
+            # Merges leave these a little stale, which only blurs the estimates of cost.
+            gaps = DenseRows(self.centers).squared_distances(self.centers[some], rows.scale)
             for j, row, candidate, offer, gap in zip(
                 some, drawn, candidates, offers.T, gaps.T, strict=True
             ):
@@ -118,15 +119,8 @@ class Stream:
             self.weights[j] = 0
 
 
-def _squared_distances(rows: Rows, centers: Doubles, scale: float) -> Doubles:
-    distances = rows.distances(centers)
-    with np.errstate(over="ignore"):
-        distances *= scale
-        return np.square(distances, out=distances)
-
-
 def _blend(rows: Rows, new: Doubles, old: Doubles, kept: Doubles) -> Doubles:
-    """In the place of `new`."""
+    """Overwrites `new`."""
     _mix(new, old, kept, len(new), rows.width)
     return directions(new, old) if rows.cosine else new
 

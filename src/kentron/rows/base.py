@@ -184,10 +184,11 @@ class Rows(Measurable):
         ledger = new_ledger(self.summing_frame, self.count, k)
         ledger.labels[: self.count] = labels
         ledger.counted[: self.count] = UNCOUNTED
-        totals = Totals(ledger.frame, np.empty((0, k, self.width + EXTRA)))
+        no_change = np.empty((0, k, self.width + EXTRA))
+        totals = Totals(ledger.frame, no_change)  # summed in place, which spares a copy
         tasks = min(self.count * self.values_per_row // VALUES_FOR_A_THREAD, k)
         self.tally_by_cluster(ledger, totals.lines[None], thread_count(self.n_threads, tasks))
-        totals.n_empty = int((totals.weights <= 0).sum())
+        totals.add(no_change)  # counts the empty clusters
         return totals
 
     def tally_by_cluster(self, ledger: Ledger, change: Doubles, threads: int) -> None:
@@ -202,6 +203,13 @@ class Rows(Measurable):
             block = first, min(first + stride, self.count)
             share(partial(tally_clusters, block), threads, threads)
         ledger.counted[:] = ledger.labels
+
+    def squared_distances(self, centers: Doubles, scale: float) -> Doubles:
+        """Of each row to each centre, after `scale`. They may overflow to infinity."""
+        distances = self.distances(centers)
+        with np.errstate(over="ignore"):
+            distances *= scale
+            return np.square(distances, out=distances)
 
     def reported(self, distances: Doubles) -> Doubles:
         """Euclidean distances in the metric's own terms, in place."""

@@ -50,7 +50,7 @@ def compare(study: Study, asked: Longs, options: Options, bar: ProgressBar | Non
             means, classic = rows.means(labels, k), None
             # With a cluster for each distinct row, only the means' rounding is left.
             squares = rows.inertia(means, labels) if k < distinct else Fraction(0)
-            if k == 1:
+            if k == 1:  # which always comes first
                 total = squares
             if k in asked:
                 classic = (
@@ -79,10 +79,11 @@ def _exhaust(sweeps: list[Iterator[Any]], rows: Rows) -> list[list[Any]]:
     """The sweeps share out the threads, unless the rows are much more work than their noise."""
     given, threads = rows.n_threads, thread_count(rows.n_threads, MAX_THREADS)
     at_once = min(threads, len(sweeps)) if rows.values_per_row <= MOST_AXES else 1
-    rows.n_threads = threads // at_once
-    found = side_by_side(sweeps, at_once)
-    rows.n_threads = given
-    return found
+    rows.n_threads = threads // at_once  # which noise takes too, as its sweep begins
+    try:
+        return side_by_side(sweeps, at_once)
+    finally:
+        rows.n_threads = given
 
 
 def _settle(

@@ -33,7 +33,6 @@ def _one_more(rows: Rows, solution: Solution, rng: np.random.Generator) -> Doubl
     if not 0 < costs.sum() < np.inf:
         return None
     trials = rows.take(draw(costs, evenly(TRIALS, rng)))
-    with np.errstate(over="ignore"):
-        offered = np.square(rows.distances(trials) * rows.scale)
+    offered = rows.squared_distances(trials, rows.scale)
     totals = np.einsum("i,ij->j", weights, np.minimum(offered, squared[:, None]))
     return np.vstack([centers, trials[totals.argmin()]])
