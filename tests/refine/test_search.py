@@ -110,6 +110,13 @@ def test_a_large_input_is_mended_on_a_sample_that_keeps_a_rare_far_group(weighte
     assert_exact(result, X, weights)
 
 
+def test_the_search_goes_on_while_it_gains_much():
+    X, groups = inputs.blobs(list(itertools.product(range(30), repeat=2)), 10, 0.02)
+    start = X[groups < 150][:900]  # six centres in each of a sixth of the blobs
+    result = kentron.fit(X, 900, init=start, effort=1)
+    assert same_groups(result.labels, groups)
+
+
 def test_a_large_input_without_clusters_ends_no_worse_than_lloyd():
     X = inputs.make("normal", 3 * SMALL_ROWS, 3)
     plain, searched = (kentron.fit(X, 10, init=X[:10], effort=effort) for effort in (0, 1))

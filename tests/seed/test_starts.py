@@ -6,6 +6,7 @@ import pytest
 import reference
 from checks import assert_exact, same_groups
 from numpy.testing import assert_array_equal
+from sklearn.cluster import kmeans_plusplus
 
 import kentron
 from kentron.rows.dense import DenseRows
@@ -60,6 +61,18 @@ def test_plus_plus_finds_three_far_rows_among_very_many(effort, seed):
     result = kentron.fit(X, 3, effort=effort, random_state=seed)
     assert sorted(result.sizes) == [3, 60_000, 90_000]
     assert same_groups(result.labels, groups)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_plus_plus_on_a_sample_finds_outliers_of_every_size(weighted):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60_000, 4)) / rng.normal(size=(60_000, 1))
+    weights = rng.random(len(X)) if weighted else None
+    on_all_rows = kmeans_plusplus(X, 250, sample_weight=weights, random_state=0)[0]
+    sampled, whole = (
+        after_one_step(X, 250, init, 0, weights) for init in ("k-means++", on_all_rows)
+    )
+    assert sampled.inertia < 1.05 * whole.inertia
 
 
 def test_partition_deals_the_rows_evenly_and_at_random():

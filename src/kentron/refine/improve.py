@@ -26,6 +26,8 @@ SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER, FEWEST_PER_CENTER = 2048, 256, 32
 LIGHT_BYTES = 2**21  # a search this small fits in the budget beside Lloyd's bounds
 # Below this share, a gain on a sample is likelier chance than a better optimum.
 REAL_GAIN = 2e-3
+# The search gets up to so many more rounds, while each gains this share.
+EXTRA_ROUNDS, RICH_GAIN = 8, 0.01
 # From this effort on, several searches share the work and their results are recombined.
 BREEDING_EFFORT = 12
 SAME = 1e-7  # solutions whose sums of squares differ by less than this share count as one
@@ -109,10 +111,12 @@ def _spend(search: Search, effort: float, budget: float, rng: np.random.Generato
     """Swap in rounds, and let the rows beyond the repaired patches catch up after each."""
     rounds, k = max(round(effort), 2), search.k
     trials = min(2 * k + 20, k * (k - 1) // 2 + 2)  # few clusters allow few different swaps
-    for _ in range(rounds):
-        share = effort / rounds
+    for done in range(1, rounds + EXTRA_ROUNDS + 1):
+        share, before = effort / rounds, search.squares
         search.swap(round(share * trials), share * budget * 0.7, rng)
         search.polish(10, share * budget * 0.3)
+        if done >= rounds and not search.squares < before * (1 - RICH_GAIN):
+            break
 
 
 def _breed(search: Search, effort: int, budget: float, rng: np.random.Generator) -> Search:

@@ -6,6 +6,9 @@ from kentron.kernels.arrays import Doubles, Floats, Ints
 from kentron.kernels.jit import kernel
 from kentron.rows.base import Rows
 
+MOST_CAPS = 32  # passes over the rows
+LOWEST_CAP = 2.0**-100  # which float32 still holds
+
 
 def evenly(count: int, rng: np.random.Generator) -> Doubles:
     """One random position in each of `count` equal parts of 0 to 1: steadier than free draws."""
@@ -22,6 +25,26 @@ def draw_by_weight(rows: Rows, count: int, rng: np.random.Generator) -> Ints:
     if rows.weights is None:
         return rng.integers(rows.count, size=count, dtype=np.int32)
     return draw(rows.weights, rng.random(count))
+
+
+@kernel
+def cap_masses(weighted: bool, weights: Doubles, count: int, squared: Floats, share: float) -> None:
+    """Lower the highest of `squared`, until no weight * squared is far above this share of all."""
+    cap = np.inf
+    for _ in range(MOST_CAPS):
+        below, capped, highest = 0.0, 0, 0.0
+        for i in range(count):
+            mass = (weights[i] if weighted else 1.0) * squared[i]
+            below += mass if mass < cap else 0.0
+            capped, highest = capped + (mass >= cap), max(mass, highest)
+        lower = share * below / (1 - share * capped)
+        if not LOWEST_CAP < lower < min(cap, highest) / 2:
+            break
+        cap = lower
+    for i in range(count if cap < np.inf else 0):
+        weight = weights[i] if weighted else 1.0
+        if weight * squared[i] > cap:
+            squared[i] = cap / weight
 
 
 @kernel

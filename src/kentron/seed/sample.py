@@ -6,7 +6,10 @@ import numpy as np
 
 from kentron.kernels.arrays import NO_DOUBLES, Doubles, Floats, Ints
 from kentron.rows.base import Measurable, Rows
-from kentron.seed.draws import draw, draw_by_distance, evenly
+from kentron.seed.draws import cap_masses, draw, draw_by_distance, evenly
+
+# Even draws cannot miss a row that is due two of them, and more would be wasted on it.
+MOST_DRAWS = 3
 
 
 class Sample(NamedTuple):
@@ -32,10 +35,12 @@ def sample_by_distance(
     """Draw by squared distance from the centres, by weight, and evenly among the clusters.
 
     So a rare far group gets drawn, with or without a centre. Weights are divided by the chances.
+    It overwrites `squared`.
     """
     floors = 1 + cluster_weights.mean() / np.maximum(cluster_weights, 1e-200)
     drawn, positions = np.empty(size, np.int32), evenly(size, rng)
     weights = (False, NO_DOUBLES) if rows.weights is None else (True, rows.weights)
+    cap_masses(*weights, rows.count, squared, MOST_DRAWS / (size / 2))
     unit = draw_by_distance(*weights, rows.count, squared, labels, floors, positions, size, drawn)
     listed, times = np.unique(drawn, return_counts=True)
     return Sample(listed, times / (squared[listed] + unit * floors[labels[listed]]))
