@@ -75,6 +75,14 @@ def test_plus_plus_on_a_sample_finds_outliers_of_every_size(weighted):
     assert sampled.inertia < 1.05 * whole.inertia
 
 
+@pytest.mark.parametrize("k", [240, 300])
+def test_plus_plus_on_a_sample_finds_lone_rows_among_many_groups(k):
+    centers = np.random.default_rng(0).normal(size=(k, 20))
+    X, groups = inputs.blobs(centers, [500] * 120 + [1] * (k - 120), 0.002)
+    labels = after_one_step(X, k, "k-means++").labels
+    assert np.count_nonzero(np.bincount(labels)[labels[groups >= 120]] == 1) > 0.9 * (k - 120)
+
+
 def test_partition_deals_the_rows_evenly_and_at_random():
     X = np.eye(23)  # every partition of these rows is at rest
     first, second = (after_one_step(X, 5, "partition", seed) for seed in (0, 1))

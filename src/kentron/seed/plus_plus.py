@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 
 SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER = 8192, 32
 LANDMARKS = 8
-# Up to this many centres, every trial is scored against the whole sample.
+# From this k on, the sample is drawn again midway, to catch rare groups that still lack a centre.
+FEWEST_REDRAWN = 80
+# Up to twice this many centres, every trial is scored against the whole sample.
 GLOBAL_CENTERS = 128
 CENTERS_PER_CELL = 64
 # Codes are too coarse once their rounding errors pass this share of the sum of squares.
@@ -49,13 +51,16 @@ def trials_for(k: int) -> int:
     return min(2 + int(math.log(k)), MAX_TRIALS)
 
 
-def _sample(rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator) -> Sample:
+def _sample(
+    rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator, chosen: Ints | None = None
+) -> Sample:
+    """Drawn by distance from the centres so far, or from a few random rows."""
     room = memory_budget(rows) * 0.8 / (4 * depth_of(arithmetic, rows.width) + 200)
     size = max(int(min(max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k), room)), 4 * k)
     if rows.count <= max(size, min(2 * size, room)):
         return all_rows(rows)
     survey = Seeder(rows)
-    survey.cover(draw_by_weight(rows, LANDMARKS, rng))
+    survey.cover(draw_by_weight(rows, LANDMARKS, rng) if chosen is None else chosen)
     one_cluster = np.zeros(rows.count, np.int32), np.ones(1)
     return sample_by_distance(rows, survey.closest, *one_cluster, size, rng)
 
@@ -66,9 +71,16 @@ def _greedy(rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator) 
     seeder = Seeder(rows, *sample, arithmetic)
     chosen = sample.rows[draw(sample.weights, rng.random(1))]
     seeder.cover(chosen)
-    more = np.array([k - 1 if k <= 2 * GLOBAL_CENTERS else GLOBAL_CENTERS - 1])
-    chosen = np.append(chosen, seeder.grow([(0, seeder.n_tiles)], more, trials, rng))
-    if len(chosen) < k:
+    if k >= FEWEST_REDRAWN:
+        chosen = _grow_to(seeder, chosen, min(k // 2, GLOBAL_CENTERS), trials, rng)
+        if seeder.count < rows.count:
+            del seeder
+            sample = _sample(rows, k, arithmetic, rng, chosen)
+            seeder = Seeder(rows, *sample, arithmetic)
+            seeder.cover(chosen)
+    if k <= 2 * GLOBAL_CENTERS:
+        chosen = _grow_to(seeder, chosen, k, trials, rng)
+    else:
         seeder.cover(chosen[: min(k // CENTERS_PER_CELL, MOST_AT_ONCE)])
         sample, starts = _by_cell(sample, seeder.nearest[: seeder.count])
         del seeder
@@ -80,6 +92,11 @@ def _greedy(rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator) 
     ):
         return None
     return chosen
+
+
+def _grow_to(seeder: Seeder, chosen: Ints, k: int, trials: int, rng: np.random.Generator) -> Ints:
+    more = np.array([k - len(chosen)])
+    return np.append(chosen, seeder.grow([(0, seeder.n_tiles)], more, trials, rng))
 
 
 def _by_cell(sample: Sample, cell_of: Ints) -> tuple[Sample, Ints]:
