@@ -60,6 +60,15 @@ def test_a_fit_resumes_from_any_point(form, options, path, every_state, tmp_path
         assert_same_bits(kentron.fit(given, 7, checkpoint=path, **options), expected)
 
 
+def test_a_fit_resumes_from_around_its_momentum(path, every_state, monkeypatch):
+    monkeypatch.setattr("kentron.stages.improve", lambda *_: None)
+    expected = kentron.fit(X, 30, checkpoint=path)
+    assert "hastening centers" in np.load(path)
+    for state in every_state[-6:]:
+        path.write_bytes(state)
+        assert_same_bits(kentron.fit(X, 30, checkpoint=path), expected)
+
+
 def test_a_killed_process_resumes_where_it_was(path, tmp_path):
     np.save(rows := tmp_path / "rows.npy", X)
     code = """if 1:

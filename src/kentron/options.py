@@ -95,13 +95,12 @@ class Options:
             )
         return int(self.effort)
 
-    def tolerance(self, n_rows: int, searched_k: int = 1) -> float:
-        """After a search "auto" is tighter for many clusters, whose late steps still pay."""
+    def tolerance(self, n_rows: int) -> float:
         if self.tol != "auto":
             return float(self.tol)
         if n_rows <= (LIMITED_EXACT_UP_TO if self.limited else EXACT_UP_TO):
             return 0.0
-        return AUTO_TOL * min(1, 2 / searched_k**0.5)
+        return AUTO_TOL
 
     def generator(self) -> np.random.Generator:
         seed = self.random_state

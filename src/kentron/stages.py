@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
@@ -13,6 +14,7 @@ from kentron.kernels.arrays import Doubles, Ints
 from kentron.options import InitName, Options
 from kentron.refine.improve import improve, is_light
 from kentron.refine.lloyd import Lloyd, Run
+from kentron.refine.momentum import Momentum
 from kentron.refine.one_column import optimal_centers
 from kentron.rows.base import Rows
 from kentron.seed import seed
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
 # The iterations that the search's centres get on all rows, to prove themselves.
 TRIAL_ITERATIONS = 2
+AT_REST = 0.1  # of the tolerance: with fewer rows changing, momentum has nothing to build on
 FINAL = "iterating"  # the phase that the callback follows
 
 
@@ -99,14 +102,13 @@ class Stages:
 
     def _searched_run(self, rows: Rows) -> Solution:
         """The search starts where plain Lloyd ends, so it can never return anything worse."""
-        options = self.options
+        options, tolerance = self.options, self.options.tolerance(rows.count)
         lloyd = self._lloyd(rows, self._first_centers(rows))
-        best = self._refine("refining", lloyd, options.tolerance(rows.count), options.max_iter)
+        best = self._refine("refining", lloyd, tolerance, options.max_iter)
         if best.run.distinct_rows:
             return best
         if not is_light(rows, self.k, self.effort):
             lloyd = self._lloyd(rows, best.run.centers)  # frees the bounds for the search
-        tolerance = options.tolerance(rows.count, searched_k=self.k)
         centers = self._find(
             "searching",
             lambda: improve(rows, best.run, best.labels, self.effort, self.rng, self.rough),
@@ -118,13 +120,17 @@ class Stages:
             tried = self._refine(
                 "trying", lloyd, tolerance, min(TRIAL_ITERATIONS, options.max_iter)
             )
-            if tried.inertia < best.inertia:
-                best = tried
-        if best.run.converged and best.run.changed <= tolerance:
+            best = min(best, tried, key=attrgetter("inertia"))
+        if options.tol == "auto" and tolerance and best.run.changed > tolerance * AT_REST:
+            best = best._replace(labels=best.labels.copy())
+            lloyd.return_to(best.run.centers)
+            lloyd.momentum = Momentum(rows, best.run.centers, best.inertia)
+            hastened = self._refine("hastening", lloyd, tolerance, options.max_iter)
+            best = min(best, hastened, key=attrgetter("inertia"))
+        if best.run.converged:
             return self._reported(best)
-        if not np.array_equal(lloyd.centers, best.run.centers):
-            lloyd.restart(best.run.centers)
-        return self._finish(lloyd, tolerance)
+        lloyd.return_to(best.run.centers)
+        return self._finish(lloyd)
 
     def _reported(self, solution: Solution) -> Solution:
         """The callback sees a solution that needs no final run as that run's only iteration."""
@@ -160,7 +166,7 @@ class Stages:
         followed = phase == FINAL and self.options.callback is not None
 
         def watch(iteration: int, centers: Doubles, changed: float) -> bool:
-            if checkpoint:
+            if checkpoint and not lloyd.momentum:  # which a position does not hold
                 checkpoint.advance(name, lloyd.position(iteration, changed))
             if bar:
                 bar.iteration(iteration, changed)

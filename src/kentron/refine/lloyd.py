@@ -11,6 +11,7 @@ import numpy as np
 from kentron.assign.assigner import Assigning
 from kentron.kernels.arrays import Doubles
 from kentron.options import EmptyRule
+from kentron.refine.momentum import Momentum
 from kentron.rows.cosine import directions
 from kentron.rows.tensors import like, to_host
 from kentron.rows.totals import Totals
@@ -53,6 +54,7 @@ class Lloyd:
 
     def __init__(self, assigner: Assigning, centers: Doubles, empty: EmptyRule) -> None:
         self.assigner, self.rows, self.empty = assigner, assigner.rows, empty
+        self.momentum: Momentum | None = None  # for the next run, which goes on until it is spent
         self.restart(centers)
 
     def restart(self, centers: Doubles) -> None:
@@ -66,6 +68,10 @@ class Lloyd:
                 self._follow()
             else:
                 del self.totals
+
+    def return_to(self, centers: Doubles) -> None:
+        if not np.array_equal(self.centers, centers):
+            self.restart(centers)
 
     @cached_property
     def totals(self) -> Totals:
@@ -82,7 +88,7 @@ class Lloyd:
         iteration, changed, stopped = 0, math.inf, False
         if resumed:
             self.centers, lines, iteration, changed, self.sizes_met, self.holding = resumed
-            self.totals = self.assigner.start(self.centers)
+            self.totals, self.momentum = self.assigner.start(self.centers), None
             self.totals.lines[:] = like(self.totals.lines, lines)
         elif self.totals.n_empty and (finished := self._one_center_a_row()):
             return finished
@@ -97,6 +103,7 @@ class Lloyd:
             self._drop_empty()
             settled = self._is_settled(changed, tolerance)
             stopped = watch is not None and watch(iteration, to_host(self.centers), changed)
+        self.momentum = None
         return Run(
             to_host(self.centers), self.totals.weights.copy(), iteration, settled, changed, stopped
         )
@@ -114,7 +121,7 @@ class Lloyd:
         return changed
 
     def _is_settled(self, changed: float, tolerance: float) -> bool:
-        return (changed <= tolerance or self.holding) and not self._must_relocate
+        return (changed <= tolerance or self.holding) and not (self._must_relocate or self.momentum)
 
     @property
     def _must_relocate(self) -> bool:
@@ -122,6 +129,11 @@ class Lloyd:
 
     def _next_centers(self) -> Doubles | None:
         """None if a cluster is empty and every row lies on a centre."""
+        if self.momentum:
+            if (pushed := self.momentum.next_centers(self.totals, self.centers)) is not None:
+                return pushed
+            if self.momentum.is_spent:
+                self.momentum = None
         centers = self.totals.means(self.centers, self.rows.cosine)
         if not self._must_relocate:
             return centers
@@ -137,7 +149,7 @@ class Lloyd:
     def _drop_empty(self) -> None:
         if self.totals.n_empty and self.empty == "drop":
             self.centers = to_host(self.centers)[self.totals.weights > 0]
-            self.totals = self.assigner.start(self.centers)
+            self.totals, self.momentum = self.assigner.start(self.centers), None
 
     def _one_center_a_row(self) -> Run | None:
         """The finished run, if there are too few distinct rows to fill every cluster."""
