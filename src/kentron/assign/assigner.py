@@ -91,7 +91,7 @@ class Assigner:
         rows = self.rows
         self.ledger.counted[: rows.count] = earlier
         piece = round_up(CACHED_BYTES * rows.count // (rows.nbytes + 1) + 1, SPAN_MULTIPLE)
-        return Totals(self.ledger.frame, self._sweep(relabel, piece))
+        return Totals.of_parts(self.ledger.frame, self._sweep(relabel, piece))
 
     def _sweep(self, relabel: bool, piece: int) -> Doubles:
         """Each span is relabelled and tallied by turns, `piece` rows at a time."""

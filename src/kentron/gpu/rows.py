@@ -152,7 +152,7 @@ class CudaRows(Measurable):
         if earlier is not None:
             tally.counted.copy_(self.sent(earlier))
         tally.follow(self.sent(labels))
-        return Totals(self.summing_frame, to_host(tally.lines[None]))
+        return Totals(self.summing_frame, to_host(tally.lines))
 
     def _sum_distances(self, centers: Doubles, labels: Ints, scale: float, kept: Floats) -> float:
         squared, scales = self.new(self.count), self.sent(np.sort([scale, 1.0]))

@@ -27,7 +27,7 @@ class PartedAssigner:
         return self.rows.labels(self.latest)
 
     def start(self, centers: Doubles) -> Totals:
-        return Totals(self.frame, self._move(None, centers))
+        return Totals.of_parts(self.frame, self._move(None, centers))
 
     def step(self, centers: Doubles) -> Doubles:
         return self._move(self.latest, centers)

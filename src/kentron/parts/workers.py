@@ -56,7 +56,7 @@ class ResidentPart(Part):
             change = assigner.start(centers)
         else:
             assigner = self._recall(previous)
-            change = Totals(self.rows.summing_frame, assigner.step(centers))
+            change = Totals.of_parts(self.rows.summing_frame, assigner.step(centers))
         self.memory = centers, assigner
         return change
 

@@ -1,5 +1,6 @@
 """What a fit may ask of its rows, however they are stored."""
 
+import copy
 import hashlib
 import math
 from abc import ABC, abstractmethod
@@ -176,6 +177,11 @@ class Rows(Measurable):
         If these are all the clusters, the ledger then counts the moves as done.
         """
 
+    def on_threads(self, n_threads: int) -> Self:
+        rows = copy.copy(self)
+        rows.n_threads = n_threads
+        return rows
+
     def map_spans[T](self, task: Callable[[int, int], T], visits: int = 1) -> list[T]:
         """task(first, last) for each span of rows, on all threads."""
         return over_spans(task, self.count, visits * (8 + self.values_per_row / 2), self.n_threads)
@@ -184,12 +190,10 @@ class Rows(Measurable):
         ledger = new_ledger(self.summing_frame, self.count, k)
         ledger.labels[: self.count] = labels
         ledger.counted[: self.count] = UNCOUNTED
-        no_change = np.empty((0, k, self.width + EXTRA))
-        totals = Totals(ledger.frame, no_change)  # summed in place, which spares a copy
+        lines = np.zeros((k, self.width + EXTRA))
         tasks = min(self.count * self.values_per_row // VALUES_FOR_A_THREAD, k)
-        self.tally_by_cluster(ledger, totals.lines[None], thread_count(self.n_threads, tasks))
-        totals.add(no_change)  # counts the empty clusters
-        return totals
+        self.tally_by_cluster(ledger, lines[None], thread_count(self.n_threads, tasks))
+        return Totals(ledger.frame, lines)
 
     def tally_by_cluster(self, ledger: Ledger, change: Doubles, threads: int) -> None:
         """Each thread sums the moves of a range of clusters, so the order is still the rows'."""

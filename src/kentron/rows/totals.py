@@ -1,6 +1,6 @@
 """Each cluster's running sums, and the kernels that keep them."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -29,11 +29,17 @@ LIST_ROOM = LIST_SIZE + 2 * LANES
 class Totals:
     """The sums of one labelling. Changes to them add up, across threads."""
 
-    def __init__(self, frame: Frame, change: Doubles) -> None:
-        self.frame = frame
-        self.k, self.width = change.shape[1], change.shape[2] - EXTRA
-        self.lines = np.zeros((self.k, self.width + EXTRA))
-        self.add(change)
+    def __init__(self, frame: Frame, lines: Doubles) -> None:
+        self.frame, self.lines = frame, lines
+        self.k, self.width = len(lines), lines.shape[1] - EXTRA
+        self.changed_weight, self.eroded = 0.0, False
+        self.n_empty = int(np.count_nonzero(self.weights <= 0))
+
+    @classmethod
+    def of_parts(cls, frame: Frame, parts: Doubles) -> Self:
+        totals = cls(frame, np.zeros(parts.shape[1:]))
+        totals.add(parts)
+        return totals
 
     def add(self, parts: Doubles) -> None:
         """Take in a step's change, given in parts, and zero the parts for the next step."""

@@ -51,36 +51,41 @@ def trials_for(k: int) -> int:
     return min(2 + int(math.log(k)), MAX_TRIALS)
 
 
-def _sample(
-    rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator, chosen: Ints | None = None
-) -> Sample:
-    """Drawn by distance from the centres so far, or from a few random rows."""
+def _sample_size(rows: DenseRows, k: int, arithmetic: int) -> int | None:
+    """None where all the rows cost little more."""
     room = memory_budget(rows) * 0.8 / (4 * depth_of(arithmetic, rows.width) + 200)
     size = max(int(min(max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k), room)), 4 * k)
-    if rows.count <= max(size, min(2 * size, room)):
-        return all_rows(rows)
+    return size if rows.count > max(size, min(2 * size, room)) else None
+
+
+def _sample_about(rows: DenseRows, centers: Ints, size: int, rng: np.random.Generator) -> Sample:
+    """Drawn by distance from these rows."""
     survey = Seeder(rows)
-    survey.cover(draw_by_weight(rows, LANDMARKS, rng) if chosen is None else chosen)
+    survey.cover(centers)
     one_cluster = np.zeros(rows.count, np.int32), np.ones(1)
     return sample_by_distance(rows, survey.closest, *one_cluster, size, rng)
 
 
 def _greedy(rows: DenseRows, k: int, arithmetic: int, rng: np.random.Generator) -> Ints | None:
     """The chosen rows, or None if the arithmetic proved too coarse for them."""
-    sample, trials = _sample(rows, k, arithmetic, rng), trials_for(k)
+    size, trials = _sample_size(rows, k, arithmetic), trials_for(k)
+    if size:
+        sample = _sample_about(rows, draw_by_weight(rows, LANDMARKS, rng), size, rng)
+    else:
+        sample = all_rows(rows)
     seeder = Seeder(rows, *sample, arithmetic)
     chosen = sample.rows[draw(sample.weights, rng.random(1))]
     seeder.cover(chosen)
-    if k >= FEWEST_REDRAWN:
+    in_cells = k > 2 * GLOBAL_CENTERS
+    if size and k >= FEWEST_REDRAWN:
         chosen = _grow_to(seeder, chosen, min(k // 2, GLOBAL_CENTERS), trials, rng)
-        if seeder.count < rows.count:
-            del seeder
-            sample = _sample(rows, k, arithmetic, rng, chosen)
-            seeder = Seeder(rows, *sample, arithmetic)
+        del seeder
+        sample = _sample_about(rows, chosen, size, rng)
+        seeder = Seeder(rows, *sample, arithmetic)
+        if not in_cells:
             seeder.cover(chosen)
-    if k <= 2 * GLOBAL_CENTERS:
-        chosen = _grow_to(seeder, chosen, k, trials, rng)
-    else:
+    chosen = _grow_to(seeder, chosen, GLOBAL_CENTERS if in_cells else k, trials, rng)
+    if in_cells:
         seeder.cover(chosen[: min(k // CENTERS_PER_CELL, MOST_AT_ONCE)])
         sample, starts = _by_cell(sample, seeder.nearest[: seeder.count])
         del seeder

@@ -43,7 +43,7 @@ def compare(study: Study, asked: Longs, options: Options, bar: ProgressBar | Non
     ks, distinct = _to_solve(rows, asked)
     silhouette, noise = Silhouette(rows, options.generator()), Noise(rows, ks, options)
 
-    def solve() -> Iterator[Solved]:
+    def solve(rows: Rows) -> Iterator[Solved]:
         for k, (run, labels, inertia) in zip(ks.tolist(), sweep(rows, ks, options), strict=True):
             if bar:
                 bar.phase(f"scoring k = {k}")
@@ -63,7 +63,10 @@ def compare(study: Study, asked: Longs, options: Options, bar: ProgressBar | Non
         if bar:
             bar.phase("comparing with noise")
 
-    solved, *draws = _exhaust([solve(), *(noise.draw() for _ in range(FEWEST_DRAWS))], rows)
+    at_once, threads = _share_threads(rows, 1 + FEWEST_DRAWS)
+    sweeps: list[Iterator[Any]] = [solve(rows.on_threads(threads))]
+    sweeps += [noise.draw(threads) for _ in range(FEWEST_DRAWS)]
+    solved, *draws = side_by_side(sweeps, at_once)
     listed = np.isin(ks, asked)
     evidence = _settle(ks, [each.squares for each in solved], listed, noise, draws)
     figures = np.column_stack([evidence.gap, evidence.error, evidence.elbow, evidence.merit])
@@ -75,15 +78,12 @@ def compare(study: Study, asked: Longs, options: Options, bar: ProgressBar | Non
     return Comparison(scores, centers, bool(evidence.clear[listed].any()))
 
 
-def _exhaust(sweeps: list[Iterator[Any]], rows: Rows) -> list[list[Any]]:
-    """The sweeps share out the threads, unless the rows are much more work than their noise."""
-    given, threads = rows.n_threads, thread_count(rows.n_threads, MAX_THREADS)
-    at_once = min(threads, len(sweeps)) if rows.values_per_row <= MOST_AXES else 1
-    rows.n_threads = threads // at_once  # which noise takes too, as its sweep begins
-    try:
-        return side_by_side(sweeps, at_once)
-    finally:
-        rows.n_threads = given
+def _share_threads(rows: Rows, sweeps: int) -> tuple[int, int]:
+    """The sweeps to run at once, and the threads of each. Wide rows are much more work than their
+    noise, and so keep all the threads."""
+    threads = thread_count(rows.n_threads, MAX_THREADS)
+    at_once = min(threads, sweeps) if rows.values_per_row <= MOST_AXES else 1
+    return at_once, threads // at_once
 
 
 def _settle(
@@ -102,7 +102,7 @@ def _settle(
         dismissed = len(draws) >= DRAWS_TO_DISMISS and not flattered.clear[listed].any()
         if certain or dismissed or len(draws) >= noise.most_draws:
             return evidence
-        draws = [*draws, list(noise.draw())]
+        draws = [*draws, list(noise.draw(noise.rows.n_threads))]
 
 
 def _to_solve(rows: Rows, asked: Longs) -> tuple[Longs, int]:

@@ -35,15 +35,15 @@ class Noise:
         self.shares = _steady(principal_shares(rows, self.weights, self.rng))
         self.most_draws = min(ROWS_IN_ALL // rows.count, MOST_DRAWS)
 
-    def draw(self) -> Iterator[Fraction]:
+    def draw(self, n_threads: int | None) -> Iterator[Fraction]:
         """The inertias of new noise. Its seed is set now, so it may be solved on any thread."""
-        return self._inertias(np.random.default_rng(self.rng.integers(2**63)))
+        return self._inertias(np.random.default_rng(self.rng.integers(2**63)), n_threads)
 
-    def _inertias(self, rng: np.random.Generator) -> Iterator[Fraction]:
+    def _inertias(self, rng: np.random.Generator, n_threads: int | None) -> Iterator[Fraction]:
         rows, points = self.rows, _uniform(self.shares, self.weights, rng)
         if rows.cosine and len(self.shares) == rows.width:
             _bend_onto_sphere(points, rows)
-        noise = DenseRows(points, rows.weights, rows.n_threads)
+        noise = DenseRows(points, rows.weights, n_threads)
         for solution in sweep(noise, self.fitted, replace(self.options, random_state=rng)):
             yield solution.inertia
 
