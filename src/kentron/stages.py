@@ -95,7 +95,8 @@ class Stages:
     def _one_run(self, rows: Rows) -> Solution:
         if self._is_solved_exactly(rows):
             centers = self._find("solving exactly", lambda: optimal_centers(rows.sketch(), self.k))
-            return self._finish(self._lloyd(rows, centers))
+            once = Assigner(rows, iterating=False)  # since no row will move
+            return self._finish(Lloyd(once, centers, self.options.empty))
         if not self.effort or self.k == 1:
             return self._finish(self._lloyd(rows, self._first_centers(rows)))
         return self._searched_run(rows)

@@ -8,6 +8,7 @@ from kentron.assign.choice import cycles_per_row, memory_budget
 from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.refine.lloyd import Run
+from kentron.refine.projection import project
 from kentron.refine.search import Search
 from kentron.rows.base import SKETCH_WIDTH, Rows
 from kentron.rows.cosine import directions
@@ -30,6 +31,8 @@ REAL_GAIN = 2e-3
 EXTRA_ROUNDS, RICH_GAIN = 8, 0.01
 # From this effort on, several searches share the work and their results are recombined.
 BREEDING_EFFORT = 12
+AXES = 64  # for each unit of effort, where rows are projected
+FEWEST_PROJECTED, LEAST_REDUCTION = 2000, 3
 SAME = 1e-7  # solutions whose sums of squares differ by less than this share count as one
 
 
@@ -67,16 +70,30 @@ def _sample_size(k: int, effort: int) -> int:
     return max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k) * effort
 
 
-def _search_sketch(
-    rows: Rows, run: Run, labels: Ints, effort: int, rng: np.random.Generator, rough: bool
-) -> Doubles | None:
+def _suits_projection(rows: Rows, effort: int) -> bool:
+    width = min(rows.width, rows.sketch_row_bytes // 4)  # the projection is a float32 copy
+    is_large = rows.count > FEWEST_PROJECTED and width >= LEAST_REDUCTION * AXES * effort
+    return isinstance(rows, DenseRows) and is_large
+
+
+def _budget(rows: Rows, run: Run, rough: bool, projected: bool) -> float:
+    """The cycles for each unit of effort, in step with what Lloyd's run took."""
     k = len(run.centers)
     scan = rows.count * cycles_per_row(min(rows.width, max(rows.values_per_row, SKETCH_WIDTH)), k)
+    scan /= LEAST_REDUCTION if projected else 1
     budget = LEAST_BUDGET + scan * (0.4 + min(run.n_iter, 100) / 50)
     if rows.count <= SMALL_ROWS:
         budget += max(
             SMALL_BUDGET * min(k / 10, 1) ** 3, 0 if rough else min(8 * scan, MOST_GRANTED)
         )
+    return budget
+
+
+def _search_sketch(
+    rows: Rows, run: Run, labels: Ints, effort: int, rng: np.random.Generator, rough: bool
+) -> Doubles | None:
+    k, projected = len(run.centers), _suits_projection(rows, effort)
+    budget = _budget(rows, run, rough, projected)
     size, searched = _sample_size(k, effort), rows
     room = int(memory_budget(rows) / 2 / rows.sketch_row_bytes)
     if isinstance(rows, DenseRows):  # which need no copy to be searched whole
@@ -90,21 +107,34 @@ def _search_sketch(
             rows, rows.own_distances(run.centers, labels), labels, run.weights, size, rng
         )
         searched, labels = rows.subset(*sample), labels[sample.rows]
-    search = Search(searched.sketch(), labels, k)
+    sketch = searched.sketch()
+    if projected:
+        sketch = project(sketch, run.centers, AXES * effort, rng)
+    search = Search(sketch, labels, k)
     start = search.squares
     search.polish(2, budget / 4)
-    if searched is not rows:
+    if sampled:
         start = search.squares * (1 - REAL_GAIN / effort)
     if effort < BREEDING_EFFORT:
         _spend(search, effort, budget, rng)
     else:
         search = _breed(search, effort, budget, rng)
-    centers = search.centers()
-    if not (search.squares < start and np.isfinite(centers).all()):
-        return None
-    if search.rows.width == rows.width:
+    centers = _found(search, start)
+    if projected and rows.count <= SMALL_ROWS:
+        # With few rows to a cluster, moving them singly in their own space gains much.
+        search = Search(
+            rows.sketch(), labels if centers is None else nearest_centers(sketch, centers), k
+        )
+        search.polish(10, budget)
+        return _found(search, np.inf)
+    if centers is None or sketch.width == rows.width:
         return centers
-    return searched.means(nearest_centers(search.rows, centers), k)
+    return searched.means(nearest_centers(sketch, centers), k)
+
+
+def _found(search: Search, to_beat: float) -> Doubles | None:
+    centers = search.centers()
+    return centers if search.squares < to_beat and np.isfinite(centers).all() else None
 
 
 def _spend(search: Search, effort: float, budget: float, rng: np.random.Generator) -> None:
