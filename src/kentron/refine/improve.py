@@ -8,6 +8,7 @@ from kentron.assign.choice import cycles_per_row, memory_budget
 from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.refine.lloyd import Run
+from kentron.refine.mending import mend
 from kentron.refine.projection import project
 from kentron.refine.search import Search
 from kentron.rows.base import SKETCH_WIDTH, Rows
@@ -33,6 +34,9 @@ EXTRA_ROUNDS, RICH_GAIN = 8, 0.01
 BREEDING_EFFORT = 12
 AXES = 64  # for each unit of effort, where rows are projected
 FEWEST_PROJECTED, LEAST_REDUCTION = 2000, 3
+SWAPS_CYCLES = (
+    50  # for each value, that trying every cluster takes. With fewer, mending comes first
+)
 SAME = 1e-7  # solutions whose sums of squares differ by less than this share count as one
 
 
@@ -110,6 +114,9 @@ def _search_sketch(
     sketch = searched.sketch()
     if projected:
         sketch = project(sketch, run.centers, AXES * effort, rng)
+    mended = 0.0
+    if SWAPS_CYCLES * sketch.count * (sketch.width + 10) > budget:
+        labels, mended = mend(sketch, labels, k)
     search = Search(sketch, labels, k)
     start = search.squares
     search.polish(2, budget / 4)
@@ -119,7 +126,7 @@ def _search_sketch(
         _spend(search, effort, budget, rng)
     else:
         search = _breed(search, effort, budget, rng)
-    centers = _found(search, start)
+    centers = _found(search, start + mended)
     if projected and rows.count <= SMALL_ROWS:
         # With few rows to a cluster, moving them singly in their own space gains much.
         search = Search(
