@@ -47,11 +47,11 @@ class LimitedStages(Stages):
         if not steps:
             return self._finish(lloyd)
         plain = self._refine("refining", lloyd, options.tolerance(rows.count), options.max_iter)
-        plain = plain._replace(labels=plain.labels.copy())
+        plain = plain.kept()
         self._phase("searching")
         lloyd.shake(steps, self.rng)
         shaken = self._refine("refining", lloyd, options.tolerance(rows.count), options.max_iter)
-        return self._reported(shaken if shaken.inertia < plain.inertia else plain)
+        return self._reported(plain.or_better(shaken))
 
     def _free_run(self, rows: Rows) -> Solution:
         unlimited = replace(

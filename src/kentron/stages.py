@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
-from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
 # The iterations that the search's centres get on all rows, to prove themselves.
 TRIAL_ITERATIONS = 2
 AT_REST = 0.1  # of the tolerance: with fewer rows changing, momentum has nothing to build on
+ROUNDING = 1e-12  # of an inertia
 FINAL = "iterating"  # the phase that the callback follows
 
 
@@ -34,6 +34,13 @@ class Solution(NamedTuple):
     run: Run
     labels: Ints
     inertia: Fraction
+
+    def kept(self) -> Solution:
+        """With labels that later iterations do not overwrite."""
+        return self._replace(labels=self.labels.copy())
+
+    def or_better(self, later: Solution) -> Solution:
+        return later if later.inertia <= self.inertia else self
 
 
 class Stages:
@@ -94,12 +101,24 @@ class Stages:
 
     def _one_run(self, rows: Rows) -> Solution:
         if self._is_solved_exactly(rows):
-            centers = self._find("solving exactly", lambda: optimal_centers(rows.sketch(), self.k))
-            once = Assigner(rows, iterating=False)  # since no row will move
-            return self._finish(Lloyd(once, centers, self.options.empty))
+            return self._exact_run(rows)
         if not self.effort or self.k == 1:
             return self._finish(self._lloyd(rows, self._first_centers(rows)))
         return self._searched_run(rows)
+
+    def _exact_run(self, rows: Rows) -> Solution:
+        centers = self._find("solving exactly", lambda: optimal_centers(rows.sketch(), self.k))
+        once = Assigner(rows, iterating=False)  # since no row should move
+        found = self._finish(Lloyd(once, centers, self.options.empty))
+        if found.run.n_iter > 1 or found.run.changed or found.run.distinct_rows:
+            return found
+        # Lloyd's sums round the mean of equal giant values, and the solver's do not.
+        inertia = rows.inertia(centers, found.labels)
+        if inertia * (1 + Fraction(ROUNDING)) >= found.inertia:
+            return found
+        return Solution(
+            found.run._replace(centers=centers), nearest_centers(rows, centers), inertia
+        )
 
     def _searched_run(self, rows: Rows) -> Solution:
         """The search starts where plain Lloyd ends, so it can never return anything worse."""
@@ -115,28 +134,24 @@ class Stages:
             lambda: improve(rows, best.run, best.labels, self.effort, self.rng, self.rough),
         )
         if centers is not None:
-            best = best._replace(labels=best.labels.copy())  # the trial overwrites them
+            best = best.kept()
             lloyd.restart(centers)
             del centers  # which may be large
-            tried = self._refine(
-                "trying", lloyd, tolerance, min(TRIAL_ITERATIONS, options.max_iter)
-            )
-            best = min(best, tried, key=attrgetter("inertia"))
+            steps = min(TRIAL_ITERATIONS, options.max_iter)
+            best = best.or_better(self._refine("trying", lloyd, tolerance, steps))
         if options.tol == "auto" and tolerance and best.run.changed > tolerance * AT_REST:
-            best = best._replace(labels=best.labels.copy())
+            best = best.kept()
             lloyd.return_to(best.run.centers)
-            lloyd.momentum = Momentum(rows, best.run.centers, best.inertia)
-            hastened = self._refine("hastening", lloyd, tolerance, options.max_iter)
-            best = min(best, hastened, key=attrgetter("inertia"))
+            lloyd.momentum = Momentum(rows, best.run.centers, best.run.weights, best.inertia)
+            best = best.or_better(self._refine("hastening", lloyd, tolerance, options.max_iter))
         if best.run.converged:
             return self._reported(best)
+        best = best.kept()
         lloyd.return_to(best.run.centers)
-        return self._finish(lloyd)
+        return best.or_better(self._finish(lloyd))  # the means' rounding can outweigh its gain
 
     def _reported(self, solution: Solution) -> Solution:
-        """The callback sees a solution that needs no final run as that run's only iteration."""
-        if self.options.callback is None:
-            return solution
+        """A solution that needs no final run counts as that run's only iteration."""
         run = solution.run
         stopped = self._callback_stops(1, run.centers, run.changed)
         return solution._replace(run=run._replace(n_iter=1, stopped=stopped))

@@ -141,3 +141,10 @@ def test_too_few_distinct_values_each_get_a_cluster():
 def test_a_value_that_is_not_finite_is_named(bad, weights):
     with pytest.raises(ValueError, match="at row 2"):
         kentron.fit([[0], [1], [bad], [3]], 2, weights)
+
+
+def test_a_repeated_giant_value_is_its_own_centre_exactly():
+    X = np.append(np.arange(4.0), np.full(5000, 9.969209968386869e36 / 3))[:, None]
+    result = kentron.fit(X, 3)
+    assert result.centers.ravel().tolist() == [0.5, 2.5, X[-1, 0]]
+    assert result.inertia == 1

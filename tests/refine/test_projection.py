@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 
 import kentron
 from kentron.refine.improve import SMALL_ROWS
-from kentron.refine.projection import project
+from kentron.refine.projection import Projection, project
 from kentron.rows.dense import DenseRows
 
 RNG = np.random.default_rng(0)
@@ -17,7 +17,8 @@ FLAT = RNG.normal(size=(300, 10)) @ RNG.normal(size=(10, 200))
 
 def projected(X):
     rows = DenseRows(X)
-    return project(rows, rows.take(slice(-5, None)), 16, np.random.default_rng(0)).array, rows.scale
+    found = project(rows, rows.take(slice(-5, None)), Projection(16, 128), np.random.default_rng(0))
+    return found.array, rows.scale
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1, 1e9), (1e300, 0), (1e-300, 0)])

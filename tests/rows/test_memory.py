@@ -54,6 +54,20 @@ def test_no_start_makes_the_estimator_copy(init):
     assert peak_bytes(lambda: model.fit(X, sample_weight=weights).score(X)) < INPUT_BYTES / 2
 
 
+@pytest.mark.parametrize(("shape", "effort"), [((5000, 1536), 3), ((2100, 4000), 1)])
+def test_a_projection_stays_within_the_budget(shape, effort):
+    X = np.float32(inputs.make("normal", *shape))
+    peak = peak_bytes(lambda: kentron.fit(X, 3, effort=effort, max_iter=2, n_threads=2))
+    assert peak < X.nbytes * 0.6
+
+
+def test_mending_large_clusters_copies_none():
+    X, _ = inputs.blobs(30 * np.eye(3, 190), 8000, 1)
+    start = np.vstack([X[:, 0].max() * np.eye(1, 190), X[X[:, 0] > 15][:1], np.zeros(190)])
+    peak = peak_bytes(lambda: kentron.fit(X, 3, init=start, effort=1, n_threads=2))
+    assert peak < X.nbytes / 2
+
+
 def test_no_matrix_of_rows_by_clusters_is_made():
     X, k = inputs.make("normal", 100_000, 2), 1000
     peak = peak_bytes(lambda: kentron.fit(X, k, init=X[:k], max_iter=2, n_threads=2).predict(X))

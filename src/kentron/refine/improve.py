@@ -9,7 +9,7 @@ from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.refine.lloyd import Run
 from kentron.refine.mending import mend
-from kentron.refine.projection import project
+from kentron.refine.projection import project, projection_for
 from kentron.refine.search import Search
 from kentron.rows.base import SKETCH_WIDTH, Rows
 from kentron.rows.cosine import directions
@@ -32,11 +32,9 @@ REAL_GAIN = 2e-3
 EXTRA_ROUNDS, RICH_GAIN = 8, 0.01
 # From this effort on, several searches share the work and their results are recombined.
 BREEDING_EFFORT = 12
-AXES = 64  # for each unit of effort, where rows are projected
-FEWEST_PROJECTED, LEAST_REDUCTION = 2000, 3
-SWAPS_CYCLES = (
-    50  # for each value, that trying every cluster takes. With fewer, mending comes first
-)
+PROJECTED_SHARE = 1 / 3  # of the budget, since a projection's swaps are cheap
+# The cycles for each value that it takes to try a swap of every cluster. With fewer, mend first.
+ALL_SWAPS = 50
 SAME = 1e-7  # solutions whose sums of squares differ by less than this share count as one
 
 
@@ -74,17 +72,11 @@ def _sample_size(k: int, effort: int) -> int:
     return max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k) * effort
 
 
-def _suits_projection(rows: Rows, effort: int) -> bool:
-    width = min(rows.width, rows.sketch_row_bytes // 4)  # the projection is a float32 copy
-    is_large = rows.count > FEWEST_PROJECTED and width >= LEAST_REDUCTION * AXES * effort
-    return isinstance(rows, DenseRows) and is_large
-
-
 def _budget(rows: Rows, run: Run, rough: bool, projected: bool) -> float:
     """The cycles for each unit of effort, in step with what Lloyd's run took."""
     k = len(run.centers)
     scan = rows.count * cycles_per_row(min(rows.width, max(rows.values_per_row, SKETCH_WIDTH)), k)
-    scan /= LEAST_REDUCTION if projected else 1
+    scan *= PROJECTED_SHARE if projected else 1
     budget = LEAST_BUDGET + scan * (0.4 + min(run.n_iter, 100) / 50)
     if rows.count <= SMALL_ROWS:
         budget += max(
@@ -96,8 +88,8 @@ def _budget(rows: Rows, run: Run, rough: bool, projected: bool) -> float:
 def _search_sketch(
     rows: Rows, run: Run, labels: Ints, effort: int, rng: np.random.Generator, rough: bool
 ) -> Doubles | None:
-    k, projected = len(run.centers), _suits_projection(rows, effort)
-    budget = _budget(rows, run, rough, projected)
+    k, projection = len(run.centers), projection_for(rows, effort)
+    budget = _budget(rows, run, rough, projection is not None)
     size, searched = _sample_size(k, effort), rows
     room = int(memory_budget(rows) / 2 / rows.sketch_row_bytes)
     if isinstance(rows, DenseRows):  # which need no copy to be searched whole
@@ -112,31 +104,47 @@ def _search_sketch(
         )
         searched, labels = rows.subset(*sample), labels[sample.rows]
     sketch = searched.sketch()
-    if projected:
-        sketch = project(sketch, run.centers, AXES * effort, rng)
-    mended = 0.0
-    if SWAPS_CYCLES * sketch.count * (sketch.width + 10) > budget:
-        labels, mended = mend(sketch, labels, k)
-    search = Search(sketch, labels, k)
+    if projection:
+        sketch = project(sketch, run.centers, projection, rng)
+    centers = _search(
+        sketch, labels, k, effort, budget, REAL_GAIN / effort if sampled else None, rng
+    )
+    if sketch.width == rows.width:
+        return centers
+    if centers is not None:
+        labels = nearest_centers(sketch, centers)
+    del sketch
+    if projection and rows.count <= SMALL_ROWS:
+        # With few rows to a cluster, moving them singly in their own space gains much.
+        search = Search(rows.sketch(), labels, k)
+        search.polish(10, budget)
+        return _found(search, np.inf)
+    return None if centers is None else searched.means(labels, k)
+
+
+def _search(
+    rows: DenseRows,
+    labels: Ints,
+    k: int,
+    effort: int,
+    budget: float,
+    chance: float | None,
+    rng: np.random.Generator,
+) -> Doubles | None:
+    """On a sample, single moves gain nothing real, and the rest must gain more than `chance`."""
+    mended = 0.0  # in the search's own units
+    if ALL_SWAPS * rows.count * (rows.width + 10) > budget:
+        labels, mended = mend(rows, labels, k)
+    search = Search(rows, labels, k)
     start = search.squares
     search.polish(2, budget / 4)
-    if sampled:
-        start = search.squares * (1 - REAL_GAIN / effort)
+    if chance:
+        start = search.squares * (1 - chance)
     if effort < BREEDING_EFFORT:
         _spend(search, effort, budget, rng)
     else:
         search = _breed(search, effort, budget, rng)
-    centers = _found(search, start + mended)
-    if projected and rows.count <= SMALL_ROWS:
-        # With few rows to a cluster, moving them singly in their own space gains much.
-        search = Search(
-            rows.sketch(), labels if centers is None else nearest_centers(sketch, centers), k
-        )
-        search.polish(10, budget)
-        return _found(search, np.inf)
-    if centers is None or sketch.width == rows.width:
-        return centers
-    return searched.means(nearest_centers(sketch, centers), k)
+    return _found(search, start + mended)
 
 
 def _found(search: Search, to_beat: float) -> Doubles | None:

@@ -4,11 +4,11 @@ What a split gains and a merge loses follow from sizes and means, so nothing nee
 """
 
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kentron.assign.choice import memory_budget
 from kentron.assign.ranking import nearest_several
 from kentron.kernels.arrays import Doubles, Floats, Ints
 from kentron.rows.dense import DenseRows
@@ -44,8 +44,7 @@ class Clusters:
         """Make the best splits, each with the centre that a merge frees, and return the gain."""
         new = np.arange(self.k, dtype=np.int32).repeat(2)  # the label of each half
         changed, gained = np.zeros(self.k, bool), 0.0
-        most = self.k // MOST_ROUNDS + 1  # since the changed clusters' rows are copied
-        for host, victim, twin, gain in islice(self._pairings(), most):
+        for host, victim, twin, gain in self._pairings():
             new[2 * victim : 2 * victim + 2], new[2 * host + 1] = twin, victim
             changed[[host, victim, twin]] = True
             gained += gain
@@ -72,10 +71,14 @@ class Clusters:
             yield host, victim, twins[victim], gains[host] - losses[victim]
 
     def _follow(self, labels: Ints, changed: NDArray[np.bool_]) -> None:
-        """Take new labels, reading only the rows of the clusters that changed."""
-        rows, listed = self.rows, np.flatnonzero(changed[labels])
-        some = rows.subset(listed, None if rows.weights is None else rows.weights[listed])
-        labels, unit = labels[listed], 2.0**some.weight_exponent
+        """Take new labels. Only the changed clusters' rows are read, if memory allows a copy."""
+        some = rows = self.rows
+        listed = np.flatnonzero(changed[labels])
+        if len(listed) * rows.sketch_row_bytes < memory_budget(rows) / 4:
+            some = rows.subset(listed, None if rows.weights is None else rows.weights[listed])
+            labels, unit = labels[listed], 2.0**some.weight_exponent
+        else:
+            listed, unit = np.arange(rows.count), 1.0
         totals = some.totals(labels, self.k)
         self.means, self.masses[changed] = totals.means(self.means), unit * totals.weights[changed]
         costs = some.own_distances(self.means, labels)

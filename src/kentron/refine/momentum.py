@@ -24,41 +24,45 @@ class Momentum:
     A step may raise the inertia, and the next then starts from rest.
     """
 
-    def __init__(self, rows: Rows, centers: Doubles, inertia: Fraction) -> None:
+    def __init__(self, rows: Rows, centers: Doubles, weights: Doubles, inertia: Fraction) -> None:
         self.cosine, self.scale, self.last_means = rows.cosine, rows.scale, centers.copy()
-        self.middle = np.zeros((1, rows.width)) if rows.cosine else centers[:1].copy()
+        self.middle = np.zeros((1, rows.width)) if rows.cosine else centers[[weights.argmax()]]
         unit = Fraction(2) ** rows.weight_exponent / Fraction(1 if rows.cosine else rows.scale) ** 2
         self.least_gain = to_float(LEAST_GAIN * inertia / unit)
-        self.explained: list[float] = []
+        self.explained: Doubles | None = None
+        self.gains: list[float] = []
         self.moving = 0  # the steps since it was at rest
         self.is_spent = False
 
     def next_centers(self, totals: Totals, centers: Doubles) -> Doubles | None:
-        """None where a plain step is due: to mend an empty cluster, or once it is spent."""
+        """None where a plain step is due: if a cluster is empty, or once it is spent."""
         means = totals.means(centers)
-        self.explained.append(self._explained(means, totals.weights))
+        self._note_gain(means, totals.weights)
         self.is_spent = not self._still_gains()
         if totals.n_empty or self.is_spent:
             self.moving = 0
             return None
-        self.moving = self.moving + 1 if self.explained[-1] == max(self.explained[-2:]) else 1
+        self.moving = self.moving + 1 if self.gains and self.gains[-1] >= 0 else 1
         if self.cosine:
             directions(means, centers)
         _extend(means, centers, self.last_means, means.size, min(1 - 1 / self.moving, MOST_KEPT))
         return directions(means, self.last_means) if self.cosine else means
 
-    def _explained(self, means: Doubles, weights: Doubles) -> float:
-        """A constant less the inertia about the means, which so takes no pass over the rows."""
-        apart = DenseRows(means).distances(self.middle)[:, 0]
+    def _note_gain(self, means: Doubles, weights: Doubles) -> None:
+        """The inertia is a constant less what the means explain, so this reads no rows.
+
+        Each cluster's change is taken first, or a far one would swamp the others.
+        """
+        apart, before = DenseRows(means).distances(self.middle)[:, 0], self.explained
         with np.errstate(over="ignore", invalid="ignore"):
-            return float((weights * (apart if self.cosine else (apart * self.scale) ** 2)).sum())
+            self.explained = now = weights * (apart if self.cosine else (apart * self.scale) ** 2)
+            if before is not None:
+                self.gains.append(float((now - before).sum(where=now != before)))
 
     def _still_gains(self) -> bool:
-        steps = len(self.explained) - 1
-        if steps < RECENT:
-            return True
-        gain = (self.explained[-1] - self.explained[-1 - RECENT]) / RECENT
-        return gain > self.least_gain * min(steps / RUN_UP, 1) ** 2
+        steps = len(self.gains)
+        least = self.least_gain * min(steps / RUN_UP, 1) ** 2
+        return steps < RECENT or sum(self.gains[-RECENT:]) > RECENT * least
 
 
 @kernel

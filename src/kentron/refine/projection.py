@@ -3,9 +3,11 @@
 The products are the engine's own, since BLAS's last digits may vary with its threads.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from kentron.assign.choice import cycles_per_row
+from kentron.assign.choice import cycles_per_row, memory_budget
 from kentron.assign.screen import FACTS, FAR, PRODUCTS
 from kentron.assign.tiles import SUMMARY, load_tile, score_tile, tile_size
 from kentron.kernels.arrays import Doubles, Floats, aligned
@@ -14,20 +16,45 @@ from kentron.kernels.lanes import load, maximum, minimum, store
 from kentron.kernels.memory import skip, stack
 from kentron.kernels.processor import LANES
 from kentron.kernels.threads import over_spans
+from kentron.rows.base import Rows
 from kentron.rows.cosine import normalize
 from kentron.rows.dense import DenseRows
 from kentron.rows.source import Frame, Source
 
-POINTS_PER_AXIS = 8
+AXES = 64  # for each unit of effort
+FEWEST_ROWS, LEAST_REDUCTION = 2000, 3
+FEWEST_POINTS, MOST_POINTS = 2, 8  # that each axis is chosen from
+POINT_BYTES, AXIS_BYTES = 16, 24  # for each column, while the axes are chosen
 ROUNDS = 2  # of the power method
 LONGEST = 30  # times the median, so that float32 still holds the other points' share
 
 
-def project(rows: DenseRows, centers: Doubles, count: int, rng: np.random.Generator) -> DenseRows:
-    """Onto `count` axes. The centres help to choose them, so that rare clusters stay apart."""
-    size = POINTS_PER_AXIS * count
-    drawn, some = rng.integers(rows.count, size=size), rng.permutation(len(centers))[:size]
-    axes = _principal_axes(rows, np.vstack([rows.take(drawn), centers[some]]), count)
+class Projection(NamedTuple):
+    axes: int
+    points: int
+
+
+def projection_for(rows: Rows, effort: int) -> Projection | None:
+    """None unless the rows repay one, and memory allows it."""
+    axes = AXES * effort
+    width = min(rows.width, rows.sketch_row_bytes // 4)  # the projection is a float32 copy
+    if not isinstance(rows, DenseRows) or rows.count <= FEWEST_ROWS:
+        return None
+    room = int(memory_budget(rows) / rows.width - AXIS_BYTES * axes) // POINT_BYTES
+    if width < LEAST_REDUCTION * axes or room < FEWEST_POINTS * axes:
+        return None
+    return Projection(axes, min(MOST_POINTS * axes, room))
+
+
+def project(
+    rows: DenseRows, centers: Doubles, projection: Projection, rng: np.random.Generator
+) -> DenseRows:
+    """The centres help to choose the axes, so that rare clusters stay apart."""
+    some = rng.permutation(len(centers))[: projection.points // 2]
+    points = rows.take(rng.integers(rows.count, size=projection.points))
+    points[: len(some)] = centers[some]
+    axes = _principal_axes(rows, points, projection.axes)
+    del points
     return DenseRows(_products(rows, rows.scoring_frame, axes), rows.weights, rows.n_threads)
 
 
