@@ -147,3 +147,24 @@ def test_one_very_heavy_row_does_not_crowd_the_others_out_of_a_sample(model):
 def test_fit_warns_of_too_few_distinct_rows():
     with pytest.warns(UserWarning, match="only 1 distinct"):
         MiniBatchKMeans(3).fit(np.ones((50_000, 2)))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("kind", inputs.MAKERS)
+def test_wide_batches_are_labelled_exactly(kind, metric):
+    rows = inputs.with_directions(inputs.make(kind, 900, 130))
+    model, unlabelled = (
+        MiniBatchKMeans(37, init=rows[:37], metric=metric, compute_labels=labelled)
+        for labelled in (True, False)
+    )
+    streamed(model, rows, 300)
+    assert_exact(model.clustering_, rows[600:])
+    assert_array_equal(model.cluster_centers_, streamed(unlabelled, rows, 300).cluster_centers_)
+
+
+def test_a_bad_value_in_a_wide_batch_is_named():
+    rows = inputs.make("normal", 600, 130)
+    model = MiniBatchKMeans(37, init=rows[:37]).partial_fit(rows[:300])
+    rows[301, 5] = np.nan
+    with pytest.raises(ValueError, match="NaN at row 1, column 5"):
+        model.partial_fit(rows[300:])

@@ -36,6 +36,8 @@ SHELVED_LOAD = 0.1  # of the usual, over a run
 SHELF_GAIN = 0.15
 BYTES_PER_CYCLE = 6  # that a core streams from memory
 SMALLEST_GROUP = 24
+BATCH_GROUP = 8
+BATCH_ROWS, BATCH_WIDTH = 256, 128  # from which bounds repay a batch's second pass
 EARLY_DISCOUNT = 0.6  # a start's ties and rough centres need more rechecks than later steps
 SMALL = 50_000  # cycles of a scan, below which choosing costs more than it saves
 
@@ -180,6 +182,19 @@ def first_plan(rows: DenseRows, k: int, iterating: bool) -> Plan:
         rows, k, iterating, below=BYTES + 1 if rows.width > 2 else PRODUCTS
     )
     return _plan(rows, k, arithmetic, iterating, grouped=iterating and k >= 3 * SMALLEST_GROUP)
+
+
+def plan_for_a_batch(rows: DenseRows, k: int) -> Plan | None:
+    """For a few passes over a batch of wide rows. Groups this small need no sorting to be tight."""
+    groups = -(-k // BATCH_GROUP)
+    if rows.width < BATCH_WIDTH or groups < 4 or not BATCH_ROWS <= rows.count <= 2 * CHUNK:
+        return None
+    arithmetic = _best_arithmetic(rows, k, False, below=BYTES + 1)
+    keeps_codes = arithmetic == BYTES
+    if _spare_bytes(rows, keeps_codes) < 4 * groups:
+        return None
+    plan = Plan(arithmetic, BATCH_GROUP, CHUNK, True, keeps_codes, sorts_centers=False)
+    return plan._replace(worth_whole=_worth_whole(_costs(rows, k, arithmetic, False), k, plan))
 
 
 def finer_plan(

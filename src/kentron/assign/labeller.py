@@ -42,6 +42,7 @@ class Plan(NamedTuple):
     keeps_codes: bool
     shelved_rows: int = 0  # in whole tiles, and only with a single group and no 8-bit codes
     worth_whole: int = LANES
+    sorts_centers: bool = True  # into groups of neighbours
 
 
 def encoding(rows: DenseRows) -> tuple[int, Frame]:
@@ -69,7 +70,7 @@ class Labeller:
         self.encoded = plan.keeps_codes and codes is not None
         how, frame = encoding(rows) if arithmetic == BYTES else (ROUNDED, rows.scoring_frame)
         order = np.arange(k, dtype=np.int32)
-        if plan.group_size < k:
+        if plan.group_size < k and plan.sorts_centers:
             order = coherent_order(centers, frame, plan.group_size)
         known = centers.copy() if plan.keeps_bounds else centers
         # Not for whole numbers: the smooth centres of images would lose half their precision.

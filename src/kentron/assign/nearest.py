@@ -1,14 +1,15 @@
-"""Picks the labeller for a kind of rows, and labels them for centres that will not move."""
+"""Picks the labeller for a kind of rows, and labels them outside Lloyd's loop."""
 
 from typing import TYPE_CHECKING, Protocol, cast
 
 import numpy as np
 
 from kentron.assign.adaptive import AdaptiveLabeller
-from kentron.assign.choice import cycles_per_row, suits_boxes
+from kentron.assign.choice import cycles_per_row, plan_for_a_batch, suits_boxes
 from kentron.assign.filtering import BoxLabeller
+from kentron.assign.labeller import Labeller
 from kentron.kernels.arrays import Doubles, Ints
-from kentron.kernels.threads import share, split, thread_count
+from kentron.kernels.threads import Span, share, split, thread_count
 from kentron.rows.base import Rows
 from kentron.rows.dense import DenseRows
 from kentron.rows.pairs import label_directly
@@ -80,9 +81,38 @@ def nearest_centers(rows: Rows, centers: Doubles) -> Ints:
         labels = np.empty(rows.count, np.int32)
         DirectLabeller(rows, centers, labels).relabel(0, rows.count, 0)
         return labels
-    spans = split(rows.count, cycles_per_row(rows.values_per_row, k))
-    threads, labels = thread_count(rows.n_threads, len(spans)), new_labels(rows.count)
+    spans, threads = _spans_and_threads(rows, k)
+    labels = new_labels(rows.count)
     labeller = new_labeller(rows, centers, labels, threads, iterating=False)
     share(lambda number, worker: labeller.relabel(*spans[number], worker), len(spans), threads)
     labeller.finish()
     return labels[: rows.count]
+
+
+def _spans_and_threads(rows: Rows, k: int) -> tuple[list[Span], int]:
+    spans = split(rows.count, cycles_per_row(rows.values_per_row, k))
+    return spans, thread_count(rows.n_threads, len(spans))
+
+
+class BatchLabeller:
+    """Labels one batch again and again, for centres that move a little."""
+
+    def __init__(self, rows: Rows, k: int) -> None:
+        self.rows = rows
+        self.plan = plan_for_a_batch(rows, k) if isinstance(rows, DenseRows) else None
+        self.labeller: Labeller | None = None
+
+    def nearest(self, centers: Doubles) -> Ints:
+        """The next call may overwrite the result."""
+        if self.plan is None:
+            return nearest_centers(self.rows, centers)
+        rows = cast(DenseRows, self.rows)
+        spans, threads = _spans_and_threads(rows, len(centers))
+        if self.labeller:
+            self.labeller.move_to(centers)
+        else:
+            self.labeller = Labeller(rows, self.plan, centers, new_labels(rows.count), threads)
+        relabel = self.labeller.relabel
+        share(lambda number, worker: relabel(*spans[number], worker), len(spans), threads)
+        self.labeller.work_done()
+        return self.labeller.screen.labels[: rows.count]

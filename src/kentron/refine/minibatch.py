@@ -1,8 +1,9 @@
 """Mini-batch k-means: each centre is the running mean of the rows that it has won."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.kernels.jit import kernel
 from kentron.kernels.memory import skip
@@ -31,16 +32,17 @@ class Stream:
         self.patience = np.full(self.k, float(IDLE_ROWS * self.k))
         self.pull = np.inf
 
-    def step(self, rows: Rows) -> None:
+    def step(self, rows: Rows, nearest: Callable[[Doubles], Ints]) -> None:
+        """`nearest` labels these rows."""
         self._rescale_for(rows)
-        labels = nearest_centers(rows, self.centers)
+        labels = nearest(self.centers)
         totals = rows.totals(labels, self.k)
         self.idle = np.where(totals.weights > 0, 0, self.idle + rows.count)
         means = totals.means(self.centers)
         if self.patience.max() > IDLE_ROWS * self.k:
             self._watch_for_a_turn(means, totals.weights)
         if (self.idle >= self.patience).any() and self._revive(rows, labels):
-            totals = rows.totals(nearest_centers(rows, self.centers), self.k)
+            totals = rows.totals(nearest(self.centers), self.k)
             means = totals.means(self.centers)
         won = np.flatnonzero(totals.weights > 0)
         before = self.weights[won]
