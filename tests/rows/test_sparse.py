@@ -71,6 +71,18 @@ def test_a_matrix_of_zeros_has_one_distinct_row():
         assert kentron.fit(sparse.csr_array((9, 400)), 2).inertia == 0
 
 
+def test_many_topics_are_still_searched():
+    rng, k = np.random.default_rng(0), 150
+    topics = np.arange(12_000) % k
+    words = 20 * topics[:, None] + rng.integers(20, size=(len(topics), 20))
+    places = np.arange(len(topics)).repeat(20), words.ravel()
+    X = sparse.csr_array((np.ones(words.size), places), (len(topics), 20 * k))
+    true = np.vstack([X[topics == topic].mean(axis=0) for topic in range(k)])
+    start = np.vstack([1.01 * true[:10], true[:-10]])  # ten topics doubled, and ten missed
+    best, plain = (kentron.fit(X, k, init=each).inertia for each in (true, start))
+    assert kentron.fit(X, k, init=start, effort=1).inertia - best < (plain - best) / 4
+
+
 def test_one_column_is_solved_exactly():
     X = inputs.make("mostly_zero", 900, 1)
     assert_allclose(kentron.fit(sparse.csr_array(X), 7).centers, kentron.fit(X, 7).centers)

@@ -95,6 +95,7 @@ def _search_sketch(
     if isinstance(rows, DenseRows):  # which need no copy to be searched whole
         sampled = _repays_sampling(rows, size) and size < room
     else:
+        room += 2 * run.centers.nbytes // rows.sketch_row_bytes  # which Lloyd's sums have left
         size, sampled = min(size, room), rows.count > room
     if sampled and size < FEWEST_PER_CENTER * k:
         return None
