@@ -88,8 +88,7 @@ def _budget(rows: Rows, run: Run, rough: bool, projected: bool) -> float:
 def _search_sketch(
     rows: Rows, run: Run, labels: Ints, effort: int, rng: np.random.Generator, rough: bool
 ) -> Doubles | None:
-    k, projection = len(run.centers), projection_for(rows, effort)
-    budget = _budget(rows, run, rough, projection is not None)
+    k = len(run.centers)
     size, searched = _sample_size(k, effort), rows
     room = int(memory_budget(rows) / 2 / rows.sketch_row_bytes)
     if isinstance(rows, DenseRows):  # which need no copy to be searched whole
@@ -104,7 +103,8 @@ def _search_sketch(
             rows, rows.own_distances(run.centers, labels), labels, run.weights, size, rng
         )
         searched, labels = rows.subset(*sample), labels[sample.rows]
-    sketch = searched.sketch()
+    sketch, projection = searched.sketch(), projection_for(rows, searched.count, effort)
+    budget = _budget(rows, run, rough, projection is not None)
     if projection:
         sketch = project(sketch, run.centers, projection, rng)
     centers = _search(

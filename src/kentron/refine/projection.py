@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.assign.choice import cycles_per_row, memory_budget
-from kentron.assign.screen import FACTS, FAR, PRODUCTS
+from kentron.assign.screen import FACTS, FAR, PRODUCTS, TOGETHER
 from kentron.assign.tiles import SUMMARY, load_tile, score_tile, tile_size
 from kentron.kernels.arrays import Doubles, Floats, aligned
 from kentron.kernels.jit import helper, invoke, kernel
@@ -23,6 +23,7 @@ from kentron.rows.source import Frame, Source
 
 AXES = 64  # for each unit of effort
 FEWEST_ROWS, LEAST_REDUCTION = 2000, 3
+COPY_SHARE = 0.45  # of the memory, for the projected rows
 FEWEST_POINTS, MOST_POINTS = 2, 8  # that each axis is chosen from
 POINT_BYTES, AXIS_BYTES = 16, 24  # for each column, while the axes are chosen
 ROUNDS = 2  # of the power method
@@ -34,16 +35,16 @@ class Projection(NamedTuple):
     points: int
 
 
-def projection_for(rows: Rows, effort: int) -> Projection | None:
-    """None unless the rows repay one, and memory allows it."""
-    axes = AXES * effort
-    width = min(rows.width, rows.sketch_row_bytes // 4)  # the projection is a float32 copy
+def projection_for(rows: Rows, searched: int, effort: int) -> Projection | None:
+    """For so many of the rows. None unless they repay one, and memory allows it."""
     if not isinstance(rows, DenseRows) or rows.count <= FEWEST_ROWS:
         return None
-    room = int(memory_budget(rows) / rows.width - AXIS_BYTES * axes) // POINT_BYTES
-    if width < LEAST_REDUCTION * axes or room < FEWEST_POINTS * axes:
+    budget, wanted = memory_budget(rows), AXES * effort
+    axes = min(wanted, int(budget * COPY_SHARE / (4 * searched)) // TOGETHER * TOGETHER)
+    points = int(budget / rows.width - AXIS_BYTES * axes) // POINT_BYTES
+    if rows.width < LEAST_REDUCTION * wanted or axes < wanted / 2 or points < FEWEST_POINTS * axes:
         return None
-    return Projection(axes, min(MOST_POINTS * axes, room))
+    return Projection(axes, min(MOST_POINTS * axes, points))
 
 
 def project(
