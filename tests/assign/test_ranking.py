@@ -18,6 +18,14 @@ from kentron.rows.open import open_rows
 PROBLEMS = inputs.problems() | inputs.problems(inputs.MANY_ROWS, inputs.NARROW | inputs.WIDE)
 
 
+@pytest.fixture(autouse=True, scope="module", params=["as_chosen", "screened"])
+def way(request):
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == "screened":
+            patch.setattr("kentron.assign.ranking.is_quicker_directly", lambda *_: False)
+        yield
+
+
 def order(X, centers, axis):
     """The reference's order of each row's centres (axis 1), or of each centre's rows (axis 0)."""
     return np.lexsort(reference._squared_distances(X, centers), axis=axis)

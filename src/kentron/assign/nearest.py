@@ -56,7 +56,7 @@ class DirectLabeller:
         pass
 
 
-def _is_quicker_directly(rows: Rows, k: int, passes: int) -> bool:
+def is_quicker_directly(rows: Rows, k: int, passes: int) -> bool:
     each = DIRECT_ROW_CYCLES + k * (2 + rows.width / 4)
     return (passes * rows.count - SET_UP_ROWS) * each < SET_UP_CYCLES + (passes - 1) * STEP_CYCLES
 
@@ -65,7 +65,7 @@ def new_labeller(
     rows: Rows, centers: Doubles, labels: Ints, workers: int, iterating: bool
 ) -> Labelling:
     if isinstance(rows, DenseRows):
-        if workers == 1 and _is_quicker_directly(
+        if workers == 1 and is_quicker_directly(
             rows, len(centers), USUAL_PASSES if iterating else 1
         ):
             return DirectLabeller(rows, centers, labels)
@@ -77,7 +77,7 @@ def new_labeller(
 
 def nearest_centers(rows: Rows, centers: Doubles) -> Ints:
     k = len(centers)
-    if isinstance(rows, DenseRows) and _is_quicker_directly(rows, k, 1):
+    if isinstance(rows, DenseRows) and is_quicker_directly(rows, k, 1):
         labels = np.empty(rows.count, np.int32)
         DirectLabeller(rows, centers, labels).relabel(0, rows.count, 0)
         return labels

@@ -9,7 +9,8 @@ from kentron.assign.adaptive import PROBE, AdaptiveLabeller
 from kentron.assign.blockwise import nearest_by_blocks, representatives_by_blocks
 from kentron.assign.choice import cycles_per_row, finer_plan, first_plan
 from kentron.assign.labeller import Labeller, Plan
-from kentron.assign.ranking_sweeps import rank_centers, rank_rows
+from kentron.assign.nearest import is_quicker_directly
+from kentron.assign.ranking_sweeps import rank_centers, rank_directly, rank_rows
 from kentron.assign.shortlists import merge, new_shortlists
 from kentron.kernels.arrays import Doubles, Ints, aligned
 from kentron.kernels.processor import LANES
@@ -21,12 +22,16 @@ from kentron.rows.totals import new_labels
 if TYPE_CHECKING:
     from kentron.rows.sparse import SparseRows
 
+SORTING = 12  # with no screen, each place in a row's list costs as much as this many centres
+
 
 def nearest_several(rows: Rows, centers: Doubles, m: int) -> tuple[Ints, Doubles]:
     """The m nearest centres of each row, nearest first, and its `rows.distances` to them."""
     k, m = len(centers), _checked(m, len(centers), "centres")
     if not isinstance(rows, DenseRows):
         return nearest_by_blocks(cast("SparseRows", rows), centers, m)
+    if is_quicker_directly(rows, k + SORTING * m, 1):
+        return _directly(rows, DenseRows(centers), centers, m)
     indices, distances = np.empty((rows.count, m), np.int32), np.empty((rows.count, m))
     spans = split(rows.count, cycles_per_row(rows.width, k) + m * (60 + rows.width / 2 + m / 8))
     threads = thread_count(rows.n_threads, len(spans))
@@ -56,6 +61,8 @@ def representatives(rows: Rows, centers: Doubles, m: int) -> Ints:
     k, m = len(centers), _checked(m, rows.count, "rows")
     if not isinstance(rows, DenseRows):
         return representatives_by_blocks(cast("SparseRows", rows), centers, m)
+    if is_quicker_directly(rows, k, 1):
+        return _directly(DenseRows(centers), rows, rows.take(slice(None)), m)[0]
     spans = split(rows.count, cycles_per_row(rows.width, k) + k * m / rows.count * 2000)
     threads = thread_count(rows.n_threads, len(spans))
     labeller = AdaptiveLabeller(rows, centers, new_labels(PROBE), threads, iterating=False).current
@@ -72,6 +79,18 @@ def representatives(rows: Rows, centers: Doubles, m: int) -> Ints:
     for found in lists:
         merge(best, found, centers, k)
     return best.items[:, :m].copy()
+
+
+def _directly(
+    anchors: DenseRows, points: DenseRows, values: Doubles, m: int
+) -> tuple[Ints, Doubles]:
+    """`values` are the points in float64."""
+    indices, distances = np.empty((anchors.count, m), np.int32), np.empty((anchors.count, m))
+    lists = new_shortlists(anchors, points, 1.0, 1, m)
+    every = np.arange(points.count + 3, dtype=np.int32)  # which is read in fours
+    given = anchors.new_batch(), anchors.count, values, every, points.count
+    anchors.require(rank_directly(lists, *given, indices, distances))
+    return indices, distances
 
 
 def _checked(m: int, available: int, what: str) -> int:

@@ -6,7 +6,6 @@ from kentron.assign.screen import (
     NOT_FINITE,
     RECHECKED,
     Desk,
-    Panel,
     Screen,
     Tolerance,
     highest_score,
@@ -91,23 +90,57 @@ def _pick(desk: Desk, k: int, floor: Lanes, ceiling: Lanes, everything_below: bo
 
 @helper
 def _offer(
-    panel: Panel, lists: Shortlists, lane: int, row: Doubles, picked: Ints, count: int
+    points: Doubles, lists: Shortlists, lane: int, row: Doubles, picked: Ints, count: int
 ) -> bool:
-    """Measure the picked centres for a row's list, and trim it. False if the row is not finite."""
-    four, found, width, scale = stack(np.int32, 4), stack(np.float64, 4), panel.width, lists.scale
+    """Measure the picked points for a row's list, and trim it. False if the row is not finite."""
+    four, found = stack(np.int32, 4), stack(np.float64, 4)
+    width, scale = lists.anchors.width, lists.scale
     for done in range(0, count, 4):
         store(four, 0, where(lane_numbers(4) < count - done, load(picked, done, 4), picked[done]))
-        measure_four(row, panel.centers, four, width, width, found)
+        measure_four(row, points, four, width, width, found)
         for place in range(min(4, count - done)):
             squared = found[place] * scale * scale
             if not in_range(found[place]):
                 if not is_finite(row, width):
                     return False
-                center = skip(panel.centers, four[place] * width)
-                squared = squared_distance(row, center, width, scale)
+                squared = squared_distance(row, skip(points, four[place] * width), width, scale)
             enlist(lists, lane, row, four[place], squared)
     if count:
         invoke(lists.trim, lists, lane, row)
+    return True
+
+
+@helper
+def _report(
+    points: Doubles, lists: Shortlists, lane: int, row: Doubles, indices: Ints, distances: Doubles
+) -> None:
+    """Write a row's finished list to its line of the results."""
+    width, unscale = lists.anchors.width, 1 / lists.scale
+    for place in range(lists.m):
+        at, out = lane * lists.room + place, np.int64(lists.owners[lane]) * lists.m + place
+        indices[out], distances[out] = lists.items[at], np.sqrt(lists.squared[at]) * unscale
+        if not in_range(lists.squared[at]):
+            distances[out] = distance(row, skip(points, indices[out] * width), width)
+
+
+@kernel
+def rank_directly(
+    lists: Shortlists,
+    row: Doubles,
+    count: int,
+    points: Doubles,
+    every: Ints,
+    n_points: int,
+    indices: Ints,
+    distances: Doubles,
+) -> bool:
+    """Rank every point for each anchor, with no set-up. Returns whether the anchors are finite."""
+    for i in range(count):
+        read_batch(lists.anchors, lists.points.plain, i, i + 1, row)
+        lists.owners[0], lists.sizes[0], lists.reach[0] = i, 0, np.inf
+        if not _offer(points, lists, 0, row, every, n_points):
+            return False
+        _report(points, lists, 0, row, indices, distances)
     return True
 
 
@@ -127,8 +160,7 @@ def rank_centers(
     The best scorers are measured first. Their m-th distance then rules out most of the others.
     `rows` is scratch space for one tile.
     """
-    panel, source, m = screen.panel, screen.table.source, lists.m
-    k, width, unscale = panel.k, panel.width, 1 / lists.scale
+    centers, source, k, m = screen.panel.centers, screen.table.source, screen.panel.k, lists.m
     for start in range(first, last, LANES):
         count, tolerance = min(LANES, last - start), _score(screen, desk, start, last)
         for lane in range(0, count, source.batch):
@@ -143,22 +175,13 @@ def rank_centers(
             for lane in range(count):
                 row = skip(rows, lane * source.pitch)
                 picked = skip(desk.entries, lane * k)
-                if not _offer(screen.panel, lists, lane, row, picked, desk.waiting[lane]):
+                if not _offer(centers, lists, lane, row, picked, desk.waiting[lane]):
                     desk.counters[NOT_FINITE] = 1
                     return
                 desk.counters[RECHECKED] += desk.waiting[lane]
             ceiling = highest_score(screen, tolerance, load(lists.reach, 0))
         for lane in range(count):
-            for place in range(m):
-                at, out = lane * lists.room + place, (start + lane) * m + place
-                indices[out] = lists.items[at]
-                distances[out] = np.sqrt(lists.squared[at]) * unscale
-                if not in_range(lists.squared[at]):
-                    row, center = (
-                        skip(rows, lane * source.pitch),
-                        skip(panel.centers, indices[out] * width),
-                    )
-                    distances[out] = distance(row, center, width)
+            _report(centers, lists, lane, skip(rows, lane * source.pitch), indices, distances)
 
 
 @kernel
