@@ -127,6 +127,7 @@ class Stages:
         best = self._refine("refining", lloyd, tolerance, options.max_iter)
         if best.run.distinct_rows:
             return best
+        plain_inertia = best.inertia
         if not is_light(rows, self.k, self.effort):
             lloyd = self._lloyd(rows, best.run.centers)  # frees the bounds for the search
         centers = self._find(
@@ -148,7 +149,8 @@ class Stages:
             return self._reported(best)
         best = best.kept()
         lloyd.return_to(best.run.centers)
-        return best.or_better(self._finish(lloyd))  # the means' rounding can outweigh its gain
+        finished = self._finish(lloyd)  # in which the means' rounding can outweigh the gain
+        return finished if finished.inertia <= plain_inertia else best
 
     def _reported(self, solution: Solution) -> Solution:
         """A solution that needs no final run counts as that run's only iteration."""

@@ -10,11 +10,11 @@ from kentron.kernels.arrays import Doubles, Ints
 from kentron.refine.lloyd import Run
 from kentron.refine.mending import mend
 from kentron.refine.projection import project, projection_for
+from kentron.refine.rounds import breed, spend
 from kentron.refine.search import Search
 from kentron.rows.base import SKETCH_WIDTH, Rows
 from kentron.rows.cosine import directions
 from kentron.rows.dense import DenseRows
-from kentron.seed import seed
 from kentron.seed.sample import sample_by_distance
 lazy from kentron.refine.sparse_moves import move_rows
 
@@ -28,14 +28,11 @@ SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER, FEWEST_PER_CENTER = 2048, 256, 32
 LIGHT_BYTES = 2**21  # a search this small fits in the budget beside Lloyd's bounds
 # Below this share, a gain on a sample is likelier chance than a better optimum.
 REAL_GAIN = 2e-3
-# The search gets up to so many more rounds, while each gains this share.
-EXTRA_ROUNDS, RICH_GAIN = 8, 0.01
 # From this effort on, several searches share the work and their results are recombined.
 BREEDING_EFFORT = 12
 PROJECTED_SHARE = 1 / 3  # of the budget, since a projection's swaps are cheap
 # The cycles for each value that it takes to try a swap of every cluster. With fewer, mend first.
 ALL_SWAPS = 50
-SAME = 1e-7  # solutions whose sums of squares differ by less than this share count as one
 
 
 def improve(
@@ -142,63 +139,12 @@ def _search(
     if chance:
         start = search.squares * (1 - chance)
     if effort < BREEDING_EFFORT:
-        _spend(search, effort, budget, rng)
+        spend(search, effort, budget, rng)
     else:
-        search = _breed(search, effort, budget, rng)
+        search = breed(search, effort, budget, rng)
     return _found(search, start + mended)
 
 
 def _found(search: Search, to_beat: float) -> Doubles | None:
     centers = search.centers()
     return centers if search.squares < to_beat and np.isfinite(centers).all() else None
-
-
-def _spend(search: Search, effort: float, budget: float, rng: np.random.Generator) -> None:
-    """Swap in rounds, and let the rows beyond the repaired patches catch up after each."""
-    rounds, k = max(round(effort), 2), search.k
-    trials = min(2 * k + 20, k * (k - 1) // 2 + 2)  # few clusters allow few different swaps
-    for done in range(1, rounds + EXTRA_ROUNDS + 1):
-        share, before = effort / rounds, search.squares
-        search.swap(round(share * trials), share * budget * 0.7, rng)
-        search.polish(10, share * budget * 0.3)
-        if done >= rounds and not search.squares < before * (1 - RICH_GAIN):
-            break
-
-
-def _breed(search: Search, effort: int, budget: float, rng: np.random.Generator) -> Search:
-    """Evolve a few solutions. A child takes one parent's centres on one side of a random plane
-    and the other's elsewhere, which joins regions that each parent happened to solve well."""
-    rows, k = search.rows, search.k
-    size = int(effort**0.5) - 1
-    _spend(search, 2, budget, rng)
-    best = search
-    population = [(search.squares, search.centers())]
-    for number in range(1, effort // 2):
-        if not all(np.isfinite(centers).all() for _, centers in population):
-            break  # some rows lie beyond the range of the search's float32
-        if number < size:
-            centers = seed("k-means++", rows, k, rng)
-        else:
-            mother, father = (population[place][1] for place in rng.permutation(size)[:2])
-            centers = _cross(mother, father, rng)
-        child = Search(rows, nearest_centers(rows, centers), k)
-        child.polish(10, budget / 2)
-        _spend(child, 2, budget, rng)
-        is_new = all(abs(child.squares - other) > SAME * other for other, _ in population)
-        if number < size or is_new:
-            population.append((child.squares, child.centers()))
-            population.sort(key=lambda member: member[0])
-            del population[size:]
-        if child.squares < best.squares:
-            best = child
-    return best
-
-
-def _cross(mother: Doubles, father: Doubles, rng: np.random.Generator) -> Doubles:
-    """The plane lies across the line between two of the mother's centres."""
-    exponent = np.frexp(max(np.abs(mother).max(), np.abs(father).max()))[1]
-    parents = np.ldexp([mother, father], -exponent)  # so that products stay in range
-    one, other = parents[0, rng.permutation(len(mother))[:2]]
-    mothers, fathers = np.argsort((parents * (one - other)).sum(axis=2))
-    cut = rng.integers(1, len(mother))
-    return np.concatenate([mother[mothers[:cut]], father[fathers[cut:]]])
