@@ -9,11 +9,13 @@ import time
 
 import torch
 from markdown import duration, excess, geometric_mean, print_table, times
+from triton.runtime.errors import OutOfResources
 
 import kentron
 
 SHAPES = [(10**6, 128, 1024), (10**6, 768, 4096), (10**7, 32, 256), (10**5, 384, 100)]
 ITERATIONS, BLOCK = 25, 2**15
+NEEDS_TUNING = set()
 
 
 def ours(X, start):
@@ -21,10 +23,18 @@ def ours(X, start):
 
 
 def flash(X, start):
+    """Where the tiles that it picks by rule do not fit the GPU, it tunes its own."""
     from flash_kmeans import batch_kmeans_Euclid
 
-    options = {"max_iters": ITERATIONS, "tol": 0, "init_centroids": start[None].clone()}
-    return batch_kmeans_Euclid(X[None], len(start), **options)[1][0]
+    form = X.shape, X.dtype
+    options = {"max_iters": ITERATIONS, "tol": 0, "use_heuristic": form not in NEEDS_TUNING}
+    try:
+        return batch_kmeans_Euclid(X[None], len(start), init_centroids=start[None], **options)[1][0]
+    except OutOfResources:
+        if form in NEEDS_TUNING:
+            raise
+        NEEDS_TUNING.add(form)
+        return flash(X, start)
 
 
 def plain(X, centers):
