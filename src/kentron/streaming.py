@@ -1,17 +1,16 @@
 """`MiniBatchKMeans`: k-means from batches, drawn from one input or fed one by one."""
 
 import math
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kentron.assign.nearest import BatchLabeller, nearest_centers
+from kentron.assign.nearest import nearest_centers
 from kentron.clustering import Clustering, result_like
 from kentron.estimators import Estimator
 from kentron.fitting import checked_start, fit_rows
-from kentron.kernels.arrays import NO_INTS, Doubles, Ints
+from kentron.kernels.arrays import Doubles, Ints
 from kentron.options import DEFAULTS, Metric, Options, is_whole
 from kentron.refine.minibatch import Stream
 from kentron.rows.base import Rows, to_float
@@ -92,8 +91,7 @@ class MiniBatchKMeans(Estimator):
             stream, steps = Stream(first.centers, rng), math.ceil(wanted / size)
             stream.credit(first.weights, size)
             for _ in range(steps):
-                batch = random_subset(rows, size, rng)
-                stream.step(batch, partial(nearest_centers, batch))
+                stream.step(random_subset(rows, size, rng))
             labels, passes = nearest_centers(rows, stream.centers), math.ceil(wanted / rows.count)
             result = self._result(stream.centers, rows, labels, rows.columns, passes)
         weights = np.bincount(result.labels, rows.weights, k).astype(np.float64)
@@ -115,13 +113,7 @@ class MiniBatchKMeans(Estimator):
             if start is None:
                 start = fit_rows(rows, int(self.n_clusters), None, options).centers
             stream, steps, columns = Stream(start, options.generator()), 0, rows.columns
-        if self.compute_labels:
-            nearest = BatchLabeller(rows, stream.k).nearest
-            stream.step(rows, nearest)
-            labels = nearest(stream.centers)
-        else:
-            stream.step(rows, partial(nearest_centers, rows))
-            labels = NO_INTS
+        labels = stream.step(rows, self.compute_labels)
         self._stream, self.n_steps_ = stream, steps + 1
         result = self._result(stream.centers, rows, labels, columns, 1)
         return self._adopt(result_like(X, result))

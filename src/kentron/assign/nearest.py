@@ -97,9 +97,10 @@ def _spans_and_threads(rows: Rows, k: int) -> tuple[list[Span], int]:
 class BatchLabeller:
     """Labels one batch again and again, for centres that move a little."""
 
-    def __init__(self, rows: Rows, k: int) -> None:
+    def __init__(self, rows: Rows, k: int, repeated: bool) -> None:
+        """It keeps bounds only if the labelling is sure to be `repeated`."""
         self.rows = rows
-        self.plan = plan_for_a_batch(rows, k) if isinstance(rows, DenseRows) else None
+        self.plan = plan_for_a_batch(rows, k) if repeated and isinstance(rows, DenseRows) else None
         self.labeller: Labeller | None = None
 
     def nearest(self, centers: Doubles) -> Ints:

@@ -1,10 +1,9 @@
 """Mini-batch k-means: each centre is the running mean of the rows that it has won."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from kentron.kernels.arrays import Doubles, Ints
+from kentron.assign.nearest import BatchLabeller
+from kentron.kernels.arrays import NO_INTS, Doubles, Ints
 from kentron.kernels.jit import kernel
 from kentron.kernels.memory import skip
 from kentron.rows.base import Rows
@@ -32,9 +31,10 @@ class Stream:
         self.patience = np.full(self.k, float(IDLE_ROWS * self.k))
         self.pull = np.inf
 
-    def step(self, rows: Rows, nearest: Callable[[Doubles], Ints]) -> None:
-        """`nearest` labels these rows."""
+    def step(self, rows: Rows, labelled: bool = False) -> Ints:
+        """If `labelled`, it returns the rows' labels for the new centres."""
         self._rescale_for(rows)
+        nearest = BatchLabeller(rows, self.k, repeated=labelled).nearest
         labels = nearest(self.centers)
         totals = rows.totals(labels, self.k)
         self.idle = np.where(totals.weights > 0, 0, self.idle + rows.count)
@@ -50,6 +50,7 @@ class Stream:
         kept = np.ones(self.k)
         kept[won] = (before / self.weights[won]) ** RECENCY
         self.centers = _blend(rows, means, self.centers, kept)
+        return nearest(self.centers) if labelled else NO_INTS
 
     def credit(self, shares: Doubles, total: float, exponent: int = 0) -> None:
         """Let the centres stand for a weight of total * 2**exponent, in proportion to `shares`."""
