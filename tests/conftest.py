@@ -20,3 +20,8 @@ settings.register_profile(
 
 def pytest_configure(config):
     settings.load_profile(config.getoption("--hypothesis-profile") or "quick")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.name != "test_widths.py")

@@ -18,8 +18,9 @@ from kentron.rows.open import open_rows
 PROBLEMS = inputs.problems() | inputs.problems(inputs.MANY_ROWS, inputs.NARROW | inputs.WIDE)
 
 
-@pytest.fixture(autouse=True, scope="module", params=["as_chosen", "screened"])
+@pytest.fixture(scope="class", params=["as_chosen", "screened"])
 def way(request):
+    """Small inputs would otherwise never reach the screen."""
     with pytest.MonkeyPatch.context() as patch:
         if request.param == "screened":
             patch.setattr("kentron.assign.ranking.is_quicker_directly", lambda *_: False)
@@ -32,7 +33,7 @@ def order(X, centers, axis):
 
 
 @given(PROBLEMS, st.integers(0, 60))
-def test_centres_come_in_the_order_of_the_reference(problem, number):
+def test_centres_come_in_the_order_of_the_reference(way, problem, number):
     X, centers, m = problem.rows(), problem.start(), 1 + number % problem.k
     indices, distances = nearest_several(DenseRows(X), centers, m)
     assert_array_equal(indices, order(X, centers, 1)[:, :m])
@@ -42,7 +43,7 @@ def test_centres_come_in_the_order_of_the_reference(problem, number):
 
 
 @given(PROBLEMS, st.integers(0, 20) | st.integers(0, 2500))
-def test_rows_come_in_the_order_of_the_reference(problem, number):
+def test_rows_come_in_the_order_of_the_reference(way, problem, number):
     X, centers, m = problem.rows(), problem.start(), 1 + number % problem.n_rows
     assert_array_equal(representatives(DenseRows(X), centers, m), order(X, centers, 0)[:m].T)
 
@@ -58,7 +59,7 @@ def test_wide_rows_and_many_centres_are_ranked_exactly(dtype, n_threads):
 
 @pytest.mark.parametrize("form", [np.asarray, csr_array])
 @pytest.mark.parametrize("kind", ["normal", "lattice", "duplicates"])
-def test_the_first_centre_by_cosine_is_the_label(form, kind):
+def test_the_first_centre_by_cosine_is_the_label(way, form, kind):
     X = inputs.make(kind, 500, 6)
     X = X[X.any(axis=1)]
     rows, centers = open_rows(form(X), metric="cosine"), reference.unit(inputs.some_rows(X, 40))
@@ -88,7 +89,7 @@ class TestBoth:
 
     @pytest.mark.parametrize("value", [np.nan, np.inf])
     @pytest.mark.parametrize("width", [2, 20, 200])
-    def test_a_row_that_is_not_finite_is_named(self, rank, value, width):
+    def test_a_row_that_is_not_finite_is_named(self, way, rank, value, width):
         X = inputs.make("normal", 3000, width)
         centers = X[:100].copy()
         X[2999, 1] = value
