@@ -1,9 +1,10 @@
-"""The stages of a fit under size limits: a free fit for the start, refine, shake, refine again."""
+"""The stages of a fit under size limits: refine, try the centres of a free fit, and shake."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from kentron.kernels.arrays import Doubles
 from kentron.limits.assigner import LimitedAssigner, uniform_sample
 from kentron.limits.sizes import SizeLimits
 from kentron.refine.limited import LimitedLloyd, shaking_steps
@@ -32,31 +33,38 @@ class LimitedStages(Stages):
         return self._best_run(rows)
 
     def _one_run(self, rows: Rows) -> Solution:
-        options = self.options
-        if self.effort:
-            free = self._free_run(rows)
-            centers, sizes = free.run.centers, np.bincount(free.labels, minlength=self.k)
-            if self.limits.allow(sizes) and not free.run.distinct_rows:
-                return self._reported(free)
-            if free.run.distinct_rows:  # a common row needs more centres than a rare one
-                centers = rows.take(np.sort(self.rng.choice(rows.count, self.k, replace=False)))
-        else:
-            centers = self._first_centers(rows)
-        lloyd = LimitedLloyd(rows, centers, self.empty, self.limits)
-        steps = shaking_steps(rows, self.k, self.effort)
-        if not steps:
-            return self._finish(lloyd)
-        plain = self._refine("refining", lloyd, options.tolerance(rows.count), options.max_iter)
-        plain = plain.kept()
-        self._phase("searching")
-        lloyd.shake(steps, self.rng)
-        shaken = self._refine("refining", lloyd, options.tolerance(rows.count), options.max_iter)
-        return self._reported(plain.or_better(shaken))
+        start = self._first_centers(rows)
+        if not self.effort:
+            return self._finish(self._lloyd(rows, start))
+        # The search knows no limits, so what it finds may do worse under them than its start.
+        best = self._converged("refining", self._lloyd(rows, start))
+        free = self._free_run(rows, start)
+        centers, sizes = free.run.centers, np.bincount(free.labels, minlength=self.k)
+        if free.run.distinct_rows:  # a common row needs more centres than a rare one
+            centers = rows.take(np.sort(self.rng.choice(rows.count, self.k, replace=False)))
+        elif self.limits.allow(sizes):
+            return self._reported(best.or_better(free))
+        lloyd, steps = self._lloyd(rows, centers), shaking_steps(rows, self.k, self.effort)
+        # Where iterations are too dear for shaking, the new centres must prove themselves soon.
+        if steps or self._trial(lloyd).inertia < best.inertia:
+            best = best.or_better(self._converged("refining again", lloyd))
+        if steps:
+            self._phase("shaking")
+            lloyd.shake(steps, self.rng)
+            best = best.or_better(self._converged("settling", lloyd))
+        return self._reported(best)
 
-    def _free_run(self, rows: Rows) -> Solution:
+    def _lloyd(self, rows: Rows, centers: Doubles) -> LimitedLloyd:
+        return LimitedLloyd(rows, centers, self.empty, self.limits)
+
+    def _converged(self, phase: str, lloyd: LimitedLloyd) -> Solution:
+        tolerance = self.options.tolerance(lloyd.rows.count)
+        return self._refine(phase, lloyd, tolerance, self.options.max_iter).kept()
+
+    def _free_run(self, rows: Rows, start: Doubles) -> Solution:
         unlimited = replace(
             self.options, min_size=None, max_size=None, callback=None, random_state=self.rng
         )
-        free = Stages(self.k, self.start, unlimited, self.bar)
-        free.prefix = self.prefix
+        free = Stages(self.k, start, unlimited, self.bar)
+        free.prefix = self.prefix + "without limits: "
         return free._one_run(rows)

@@ -138,8 +138,7 @@ class Stages:
             best = best.kept()
             lloyd.restart(centers)
             del centers  # which may be large
-            steps = min(TRIAL_ITERATIONS, options.max_iter)
-            best = best.or_better(self._refine("trying", lloyd, tolerance, steps))
+            best = best.or_better(self._trial(lloyd))
         if options.tol == "auto" and tolerance and best.run.changed > tolerance * AT_REST:
             best = best.kept()
             lloyd.return_to(best.run.centers)
@@ -151,6 +150,12 @@ class Stages:
         lloyd.return_to(best.run.centers)
         finished = self._finish(lloyd)  # in which the means' rounding can outweigh the gain
         return finished if finished.inertia <= plain_inertia else best
+
+    def _trial(self, lloyd: Lloyd) -> Solution:
+        tolerance = self.options.tolerance(lloyd.rows.count)
+        return self._refine(
+            "trying", lloyd, tolerance, min(TRIAL_ITERATIONS, self.options.max_iter)
+        )
 
     def _reported(self, solution: Solution) -> Solution:
         """A solution that needs no final run counts as that run's only iteration."""

@@ -59,6 +59,18 @@ def test_the_search_finds_better_teams_than_lloyd_alone():
     assert searched.inertia < plain.inertia
 
 
+@pytest.mark.parametrize("shakes", [True, False])
+@pytest.mark.parametrize("kind", ["clustered", "normal", "heavy_tails", "giant_column"])
+def test_the_search_never_ends_worse_than_lloyd_alone(kind, shakes, monkeypatch):
+    if not shakes:
+        monkeypatch.setattr("kentron.refine.limited.CYCLES", 0)
+    rows = inputs.make(kind, 200, 2)
+    for seed in range(8):
+        options = {"max_size": 40 + seed, "max_iter": (4, 100)[seed % 2], "random_state": seed}
+        searched, plain = (kentron.fit(rows, 5, effort=effort, **options) for effort in (1, 0))
+        assert searched.inertia <= plain.inertia
+
+
 def test_limits_that_are_met_anyway_change_nothing():
     assert_same_bits(kentron.fit(X, 8, min_size=1, max_size=199), kentron.fit(X, 8))
 
