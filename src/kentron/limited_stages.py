@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from kentron.kernels.arrays import Doubles
+from kentron.kernels.arrays import Doubles, Longs
 from kentron.limits.assigner import LimitedAssigner, uniform_sample
 from kentron.limits.sizes import SizeLimits
+from kentron.options import Auto
 from kentron.refine.limited import LimitedLloyd, shaking_steps
 from kentron.rows.base import Rows
 from kentron.stages import Solution, Stages
@@ -38,14 +39,17 @@ class LimitedStages(Stages):
             return self._finish(self._lloyd(rows, start))
         # The search knows no limits, so what it finds may do worse under them than its start.
         best = self._converged("refining", self._lloyd(rows, start))
-        free = self._free_run(rows, start)
+        steps = shaking_steps(rows, self.k, self.effort)
+        if steps or not self.limits.bind(np.bincount(best.labels, minlength=self.k)):
+            free = self._free_run(rows, start, self.options.tol)
+        else:  # iterations are dear, and free ones would lead away from the limits
+            free = self._free_run(rows, best.run.centers, tol=1)
         centers, sizes = free.run.centers, np.bincount(free.labels, minlength=self.k)
-        if free.run.distinct_rows:  # a common row needs more centres than a rare one
-            centers = rows.take(np.sort(self.rng.choice(rows.count, self.k, replace=False)))
+        if free.run.distinct_rows:
+            centers = centers.repeat(_apportioned(sizes), axis=0)
         elif self.limits.allow(sizes):
             return self._reported(best.or_better(free))
-        lloyd, steps = self._lloyd(rows, centers), shaking_steps(rows, self.k, self.effort)
-        # Where iterations are too dear for shaking, the new centres must prove themselves soon.
+        lloyd = self._lloyd(rows, centers)
         if steps or self._trial(lloyd).inertia < best.inertia:
             best = best.or_better(self._converged("refining again", lloyd))
         if steps:
@@ -61,10 +65,16 @@ class LimitedStages(Stages):
         tolerance = self.options.tolerance(lloyd.rows.count)
         return self._refine(phase, lloyd, tolerance, self.options.max_iter).kept()
 
-    def _free_run(self, rows: Rows, start: Doubles) -> Solution:
-        unlimited = replace(
-            self.options, min_size=None, max_size=None, callback=None, random_state=self.rng
-        )
+    def _free_run(self, rows: Rows, start: Doubles, tol: float | Auto) -> Solution:
+        unlimited = replace(self.options, min_size=None, max_size=None, callback=None, tol=tol)
         free = Stages(self.k, start, unlimited, self.bar)
-        free.prefix = self.prefix + "without limits: "
+        free.prefix, free.rng = self.prefix + "without limits: ", self.rng
         return free._one_run(rows)
+
+
+def _apportioned(sizes: Longs) -> Longs:
+    """How many of the centres each cluster gets, so that the largest share is least."""
+    counts = np.sign(sizes)
+    for _ in range(len(sizes) - counts.sum()):
+        counts[np.argmax(sizes / np.maximum(counts, 1))] += 1
+    return counts

@@ -88,11 +88,13 @@ class Options:
         return 1 if self.n_init == "auto" else int(self.n_init)
 
     @property
+    def is_plus_plus(self) -> bool:
+        return isinstance(self.init, str) and self.init == "k-means++"
+
+    @property
     def search_effort(self) -> int:
         if self.effort == "auto":
-            return int(
-                isinstance(self.init, str) and (self.init, self.empty) == ("k-means++", "relocate")
-            )
+            return int(self.is_plus_plus and self.empty == "relocate")
         return int(self.effort)
 
     def tolerance(self, n_rows: int) -> float:

@@ -1,9 +1,9 @@
 """The stages of a fit: seed, refine, search, and refine again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from kentron.refine.improve import improve, is_light
 from kentron.refine.lloyd import Lloyd, Run
 from kentron.refine.momentum import Momentum
 from kentron.refine.one_column import optimal_centers
+from kentron.refine.warming import sampling_steps, warmed
 from kentron.rows.base import Rows
 from kentron.seed import seed
 from kentron.seed.sample import random_subset
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 # The iterations that the search's centres get on all rows, to prove themselves.
 TRIAL_ITERATIONS = 2
 AT_REST = 0.1  # of the tolerance: with fewer rows changing, momentum has nothing to build on
+WARM_EASING = 5  # after the samples, rows that go on changing are mostly noise
 ROUNDING = 1e-12  # of an inertia
 FINAL = "iterating"  # the phase that the callback follows
 
@@ -58,6 +60,7 @@ class Stages:
         self.bar, self.checkpoint = bar, checkpoint
         self.effort = options.search_effort
         self.prefix = ""
+        self.after_seeding: Mapping[str, Any] = {}
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -96,14 +99,32 @@ class Stages:
     def _first_centers(self, rows: Rows) -> Doubles:
         if self.start is not None:
             return self.start
-        name = cast(InitName, self.options.init)
-        return self._find("seeding", lambda: seed(name, rows, self.k, self.rng))
+        if self.after_seeding:  # so that each run has the same start at every effort
+            self.rng.bit_generator.state = self.after_seeding
+        centers = self._find("seeding", lambda: self._seed(rows))
+        self.after_seeding = self.rng.bit_generator.state
+        return centers
+
+    def _seed(self, rows: Rows) -> Doubles:
+        centers = seed(cast(InitName, self.options.init), rows, self.k, self.rng)
+        if self._is_warmed(rows):
+            return warmed(rows, centers, self.options.max_iter, self.rng)
+        return centers
+
+    def _is_warmed(self, rows: Rows) -> bool:
+        return self.options.is_plus_plus and bool(sampling_steps(rows, self.k))
+
+    def _first_lloyd(self, rows: Rows) -> Lloyd:
+        lloyd = self._lloyd(rows, self._first_centers(rows))
+        if self.options.tol == "auto" and self._is_warmed(rows):
+            lloyd.easing = WARM_EASING
+        return lloyd
 
     def _one_run(self, rows: Rows) -> Solution:
         if self._is_solved_exactly(rows):
             return self._exact_run(rows)
         if not self.effort or self.k == 1:
-            return self._finish(self._lloyd(rows, self._first_centers(rows)))
+            return self._finish(self._first_lloyd(rows))
         return self._searched_run(rows)
 
     def _exact_run(self, rows: Rows) -> Solution:
@@ -123,7 +144,7 @@ class Stages:
     def _searched_run(self, rows: Rows) -> Solution:
         """The search starts where plain Lloyd ends, so it can never return anything worse."""
         options, tolerance = self.options, self.options.tolerance(rows.count)
-        lloyd = self._lloyd(rows, self._first_centers(rows))
+        lloyd = self._first_lloyd(rows)
         best = self._refine("refining", lloyd, tolerance, options.max_iter)
         if best.run.distinct_rows:
             return best

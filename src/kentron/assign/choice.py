@@ -42,14 +42,8 @@ EARLY_DISCOUNT = 0.6  # a start's ties and rough centres need more rechecks than
 SMALL = 50_000  # cycles of a scan, below which choosing costs more than it saves
 
 
-def _promised_bytes(rows: Rows) -> float:
-    """Half the input and 32 bytes a row, or 16 MiB, less what weights and cosine's factors take."""
-    held = 8 * rows.count * ((rows.weights is not None) + rows.cosine)
-    return max(rows.nbytes / 2 + 32 * rows.count, 16 * 2**20) - held
-
-
 def memory_budget(rows: Rows) -> float:
-    return _promised_bytes(rows) * 0.95 - SCRATCH_BYTES
+    return rows.allowance * 0.95 - SCRATCH_BYTES
 
 
 def cycles_per_row(width: int, k: int) -> float:
@@ -251,7 +245,7 @@ def suits_boxes(rows: DenseRows, k: int, iterating: bool) -> bool:
     """Each column needs more rows to make the boxes small, and more centres to repay the sort."""
     if rows.width > NARROW or rows.cosine or rows.count < max(ROOT, 32 * 8**rows.width):
         return False
-    fits = (BOXED_BYTES + tree_bytes(rows.width)) * rows.count < _promised_bytes(rows)
+    fits = (BOXED_BYTES + tree_bytes(rows.width)) * rows.count < rows.allowance
     return fits and k >= WIDTH * (rows.width / 2 if iterating else 24)
 
 

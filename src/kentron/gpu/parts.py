@@ -63,7 +63,7 @@ class ResidentRows(PartedRows):
     def seeding(self, k: int, options: Options) -> Seeding | None:
         sample = min(self.count, max(self.fewest_sampled, self.sampled_per_center * k))
         is_slow = options.effort == "auto" and sample * k * self.width > QUICK_SEARCH
-        is_plain = options.init == "k-means++" and options.runs == 1 and not options.train_size
+        is_plain = options.is_plus_plus and options.runs == 1 and not options.train_size
         if is_plain and (is_slow or not options.search_effort):
             in_float32 = torch.autocast("cuda", enabled=False)
             return partial(in_float32(plus_plus), self.part.rows, k)

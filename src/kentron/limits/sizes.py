@@ -35,6 +35,9 @@ class SizeLimits(NamedTuple):
     def allow(self, sizes: Longs) -> bool:
         return bool(self.least <= sizes.min() and sizes.max() <= self.most)
 
+    def bind(self, sizes: Longs) -> bool:
+        return bool(self.least == sizes.min() or sizes.max() == self.most)
+
     def for_sample(self, size: int, count: int) -> SizeLimits:
         """In proportion, and rounded outwards."""
         return SizeLimits(self.least * size // count, -(-self.most * size // count))

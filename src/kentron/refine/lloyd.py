@@ -55,6 +55,7 @@ class Lloyd:
     def __init__(self, assigner: Assigning, centers: Doubles, empty: EmptyRule) -> None:
         self.assigner, self.rows, self.empty = assigner, assigner.rows, empty
         self.momentum: Momentum | None = None  # for the next run, which goes on until it is spent
+        self.easing = 1  # the next run's tolerance grows with each iteration, up to this factor
         self.restart(centers)
 
     def restart(self, centers: Doubles) -> None:
@@ -93,7 +94,7 @@ class Lloyd:
         elif self.totals.n_empty and (finished := self._one_center_a_row()):
             return finished
         self._drop_empty()
-        settled = iteration > 0 and self._is_settled(changed, tolerance)
+        settled = iteration > 0 and self._is_settled(changed, tolerance, iteration)
         while not (settled or stopped) and iteration < max_iter:
             centers = self._next_centers()
             if centers is None:
@@ -101,9 +102,9 @@ class Lloyd:
             self.centers, iteration = centers, iteration + 1
             changed = self._follow()
             self._drop_empty()
-            settled = self._is_settled(changed, tolerance)
+            settled = self._is_settled(changed, tolerance, iteration)
             stopped = watch is not None and watch(iteration, to_host(self.centers), changed)
-        self.momentum = None
+        self.momentum, self.easing = None, 1
         return Run(
             to_host(self.centers), self.totals.weights.copy(), iteration, settled, changed, stopped
         )
@@ -120,8 +121,9 @@ class Lloyd:
             self.totals = self.assigner.recount()
         return changed
 
-    def _is_settled(self, changed: float, tolerance: float) -> bool:
-        return (changed <= tolerance or self.holding) and not (self._must_relocate or self.momentum)
+    def _is_settled(self, changed: float, tolerance: float, iteration: int) -> bool:
+        is_still = changed <= tolerance * min(iteration, self.easing)
+        return (is_still or self.holding) and not (self._must_relocate or self.momentum)
 
     @property
     def _must_relocate(self) -> bool:

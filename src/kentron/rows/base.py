@@ -6,7 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -157,6 +157,12 @@ class Rows(Measurable):
     nbytes: int
     values_per_row: int
     sketch_row_bytes: int
+
+    @cached_property
+    def allowance(self) -> float:
+        """The bytes that a fit may take, less those of the weights and cosine's factors."""
+        held = 8 * self.count * ((self.weights is not None) + self.cosine)
+        return max(self.nbytes / 2 + 32 * self.count, 16 * 2**20) - held
 
     @abstractmethod
     def subset(self, rows: Any, weights: Any) -> Self:

@@ -72,7 +72,11 @@ class DenseRows(Rows):
         return self.array[rows]
 
     def subset(self, rows: Any, weights: Any) -> Self:
-        subset = type(self)(self.array[rows], weights, self.n_threads, self.cosine)
+        # `take` is several times quicker, but would first copy an array of any other layout.
+        array, flags = self.array, self.array.flags
+        packed = isinstance(rows, np.ndarray) and flags.c_contiguous and flags.aligned
+        chosen = array.take(rows, axis=0) if packed else array[rows]
+        subset = type(self)(chosen, weights, self.n_threads, self.cosine)
         subset.whole = self.whole
         return subset
 

@@ -28,23 +28,27 @@ def draw_by_weight(rows: Rows, count: int, rng: np.random.Generator) -> Ints:
 
 
 @kernel
-def cap_masses(weighted: bool, weights: Doubles, count: int, squared: Floats, share: float) -> None:
-    """Lower the highest of `squared`, until no weight * squared is far above this share of all."""
-    cap = np.inf
-    for _ in range(MOST_CAPS):
+def cap_masses(
+    weighted: bool, weights: Doubles, count: int, squared: Floats, share: float
+) -> float:
+    """Lower the highest of `squared`, until no weight * squared is far above this share of their
+    total, which is returned."""
+    cap, total = np.inf, 0.0
+    for passes in range(MOST_CAPS):
         below, capped, highest = 0.0, 0, 0.0
         for i in range(count):
             mass = (weights[i] if weighted else 1.0) * squared[i]
             below += mass if mass < cap else 0.0
             capped, highest = capped + (mass >= cap), max(mass, highest)
-        lower = share * below / (1 - share * capped)
-        if not LOWEST_CAP < lower < min(cap, highest) / 2:
+        total, lower = below + capped * min(cap, highest), share * below / (1 - share * capped)
+        if passes == MOST_CAPS - 1 or not LOWEST_CAP < lower < min(cap, highest) / 2:
             break
         cap = lower
     for i in range(count if cap < np.inf else 0):
         weight = weights[i] if weighted else 1.0
         if weight * squared[i] > cap:
             squared[i] = cap / weight
+    return total
 
 
 @kernel
@@ -58,23 +62,13 @@ def draw_by_distance(
     positions: Doubles,
     size: int,
     drawn: Ints,
-) -> float:
-    """Like `draw` for ascending positions, with no array of masses.
-
-    A row's mass is weight * (squared + unit * floors[label]). The unit, which is returned, makes
-    the two terms equal in total.
-    """
-    far = near = 0.0
+) -> None:
+    """Like `draw`, for ascending positions along the masses weight * (squared + floors[label])."""
+    line, found, last = 0.0, 0, 0
     for i in range(count):
-        weight = weights[i] if weighted else 1.0
-        far, near = far + weight * squared[i], near + weight * floors[labels[i]]
-    unit = far / near if far > 0 else 1.0
-    total, line, found, last = far + unit * near, 0.0, 0, 0
-    for i in range(count):
-        mass = (weights[i] if weighted else 1.0) * (squared[i] + unit * floors[labels[i]])
+        mass = (weights[i] if weighted else 1.0) * (squared[i] + floors[labels[i]])
         line, last = line + mass, i if mass > 0 else last
-        while found < size and positions[found] * total < line:
+        while found < size and positions[found] < line:
             drawn[found], found = i, found + 1
     for rest in range(found, size):  # which rounding left beyond the end
         drawn[rest] = last
-    return unit

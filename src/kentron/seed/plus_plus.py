@@ -62,7 +62,7 @@ def _sample_about(rows: DenseRows, centers: Ints, size: int, rng: np.random.Gene
     """Drawn by distance from these rows."""
     survey = Seeder(rows)
     survey.cover(centers)
-    one_cluster = np.zeros(rows.count, np.int32), np.ones(1)
+    one_cluster = np.zeros(rows.count, np.int32), np.array([rows.total_weight])
     return sample_by_distance(rows, survey.closest, *one_cluster, size, rng)
 
 

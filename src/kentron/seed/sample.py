@@ -38,23 +38,33 @@ def sample_by_distance(
     It overwrites `squared`.
     """
     floors = 1 + cluster_weights.mean() / np.maximum(cluster_weights, 1e-200)
-    drawn, positions = np.empty(size, np.int32), evenly(size, rng)
     weights = (False, NO_DOUBLES) if rows.weights is None else (True, rows.weights)
-    cap_masses(*weights, rows.count, squared, MOST_DRAWS / (size / 2))
-    unit = draw_by_distance(*weights, rows.count, squared, labels, floors, positions, size, drawn)
+    far = cap_masses(*weights, rows.count, squared, MOST_DRAWS / (size / 2))
+    near = far or 1.0  # what the floors come to
+    floors *= near / (floors * cluster_weights).sum()
+    drawn, positions = np.empty(size, np.int32), evenly(size, rng) * (far + near)
+    draw_by_distance(*weights, rows.count, squared, labels, floors, positions, size, drawn)
     listed, times = np.unique(drawn, return_counts=True)
-    return Sample(listed, times / (squared[listed] + unit * floors[labels[listed]]))
+    return Sample(listed, times / (squared[listed] + floors[labels[listed]]))
 
 
 def draw_about_mean(rows: Measurable, size: int, rng: np.random.Generator) -> Sample:
     """About `size` rows, drawn by their distance from the mean."""
     labels = np.zeros(rows.count, np.int32)
     squared = rows.own_distances(rows.means(labels, 1), labels)
-    return sample_by_distance(rows, squared, labels, np.ones(1), size, rng)
+    return sample_by_distance(rows, squared, labels, np.array([rows.total_weight]), size, rng)
 
 
 def sample_about_mean(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
     return rows.subset(*draw_about_mean(rows, size, rng))
+
+
+def thinned(rows: Rows, step: int, rng: np.random.Generator) -> Rows:
+    """A copy of about one row in `step`, spread evenly."""
+    size = rows.count // step
+    if rows.weights is not None:
+        return random_subset(rows, size, rng)
+    return rows.subset(np.arange(0, size * step, step) + rng.integers(step, size=size), None)
 
 
 def random_subset(rows: Rows, size: int, rng: np.random.Generator) -> Rows:

@@ -52,7 +52,7 @@ def choose_k(
     3
     """
     checked, asked = Options.checked(options), _checked_ks(ks)
-    if not (isinstance(checked.init, str) and checked.init == Options().init):
+    if not checked.is_plus_plus:
         raise ValueError("choose_k takes no init, since it starts each k from the one before.")
     if checked.train_size is not None and checked.train_size <= asked[-1]:
         raise ValueError(f"train_size is {checked.train_size}, too few to try k={asked[-1]}.")
