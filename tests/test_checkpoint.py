@@ -135,3 +135,13 @@ def test_a_damaged_checkpoint_is_refused(path):
 def test_size_limits_are_refused(path):
     with pytest.raises(ValueError, match="checkpoint does not combine with min_size"):
         kentron.fit(X, 2, checkpoint=path, max_size=7000)
+
+
+@pytest.mark.parametrize("generator", [np.random.default_rng, np.random.RandomState])
+def test_a_generator_counts_as_a_seed(generator, path):
+    expected = kentron.fit(X[:500], 8, random_state=generator(1))
+    for n_init in (1, "auto"):
+        result = kentron.fit(X[:500], 8, random_state=generator(1), n_init=n_init, checkpoint=path)
+        assert_same_bits(result, expected)
+    with pytest.raises(ValueError, match="other options: random_state"):
+        kentron.fit(X[:500], 8, random_state=generator(2), checkpoint=path)

@@ -143,7 +143,7 @@ def test_dropped_clusters_get_no_output_name():
 def test_feature_names_are_kept_and_checked():
     model = KMeans(3).fit(TABLE)
     assert model.feature_names_in_.tolist() == ["age", "income"]
-    with pytest.raises(ValueError, match="lacks the fitted column 'age'"):
+    with pytest.raises(ValueError, match="lacks the column 'age'"):
         model.predict(TABLE.rename(columns={"age": "years"}))
     with pytest.warns(UserWarning, match="feature names"):
         model.predict(X)

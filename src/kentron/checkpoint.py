@@ -35,7 +35,8 @@ def _settings(k: int, start: Doubles | None, options: Options) -> dict[str, str]
     given["columns"] = options.column_names
     if options.tol != "auto":
         given["tol"] = f"{options.tol:.17g}"
-    if not is_whole(options.random_state, 0):
+    given["n_init"] = options.runs
+    if options.random_state is None:
         given["random_state"] = "a drawn seed"
     if (budget := parsed_bytes(given.pop("max_memory"))) != parsed_bytes(DEFAULTS["max_memory"]):
         given["max_memory"] = budget
@@ -111,7 +112,7 @@ class Checkpoint:
                 centers, lines = matrix(f"{phase} centers"), matrix(f"{phase} lines")
                 require(lines.shape == (len(centers), centers.shape[1] + EXTRA), "sums are missing")
                 self.positions[phase] = Position(centers, lines, **figures)
-        for name in sorted(saved.keys() | self.settings.keys()):
+        for name in self.settings | saved:
             then, now = (found.get(name, "the default") for found in (saved, self.settings))
             if then != now:
                 raise ValueError(

@@ -139,7 +139,10 @@ def input_for(
         "device": clustering._device,
     }
     given = {name: value for name, value in options.items() if value is not None}
-    rows = open_input(X, sample_weight, Options.checked(fitted | given), fitted=True)
+    checked = Options.checked(fitted | given)
+    if set(checked.column_names or ()) == set(clustering.columns or ()):
+        checked.columns = clustering.columns  # in the fitted order
+    rows = open_input(X, sample_weight, checked, fitted=True)
     _require_width(clustering, rows)
     return rows
 

@@ -32,11 +32,12 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
 
     n_threads: int | None
     device: str | None = None
+    columns: Any = None
 
     def predict(self, X: ArrayLike) -> Ints:
         """Each row's nearest centre."""
         if self._is_elsewhere(X):
-            return self._current().predict(X)
+            return self._current().predict(X, **self._reading)
         return like(X, nearest_centers(*self._rows_and_centers(X)))
 
     def transform(self, X: ArrayLike) -> Doubles:
@@ -50,7 +51,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
         """Minus the inertia of X."""
         if self._is_elsewhere(X):
             current = self._current()
-            parts = input_for(current, X, sample_weight, {})
+            parts = input_for(current, X, sample_weight, self._reading)
             if not isinstance(parts, Rows):
                 return -to_float(parts.inertia(to_host(current.centers)))
         rows, centers = self._rows_and_centers(X, sample_weight)
@@ -77,6 +78,11 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
         return self
+
+    @property
+    def _reading(self) -> dict[str, Any]:
+        """A result keeps no name for a Parquet file's column of lists."""
+        return {} if self.clustering_.columns or self.columns is None else {"columns": self.columns}
 
     def _is_elsewhere(self, X: Any) -> bool:
         return is_parted(X) or is_for_gpu(X, self.device)

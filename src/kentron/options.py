@@ -63,6 +63,8 @@ class Options:
             if value is not DEFAULTS[name] and not allows(value):
                 raise ValueError(f"{name} must be {wanted}, not {value!r}.")
         options = cls(**given)
+        if not (options.random_state is None or is_whole(options.random_state, 0)):
+            options.random_state = int(options.generator().integers(2**63))  # as checkpoints hold
         if options.empty == "drop" and options.limited:
             raise ValueError(
                 "empty='drop' does not combine with min_size or max_size, since the limits are "

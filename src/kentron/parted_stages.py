@@ -24,14 +24,15 @@ class PartedStages(Stages):
             centers = self._find("seeding", lambda: seeding(self.rng))
         elif sample := survey.sample:
             del survey
-            followed = options.callback if options.train_size else None
+            is_final = options.train_size is not None and size < rows.count
+            followed = options.callback if is_final else None
             stages = Stages(
                 self.k, self.start, replace(options, callback=followed), self.bar, self.checkpoint
             )
             stages.rng = self.rng
             run = stages._best_run(sample, "on a sample, ").run
             del sample
-            if options.train_size and size < rows.count and not run.distinct_rows:
+            if is_final and not run.distinct_rows:
                 return self._label(assigner, run)
             centers = run.centers
             if options.tol == "auto" and size < rows.count:

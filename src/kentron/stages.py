@@ -39,7 +39,7 @@ class Solution(NamedTuple):
 
     def kept(self) -> Solution:
         """With labels that later iterations do not overwrite."""
-        return self._replace(labels=self.labels.copy())
+        return self if self.labels.flags.owndata else self._replace(labels=self.labels.copy())
 
     def or_better(self, later: Solution) -> Solution:
         return later if later.inertia <= self.inertia else self

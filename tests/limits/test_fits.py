@@ -142,3 +142,9 @@ def test_choose_k_tries_only_what_can_meet_the_limits():
 
 def test_segments_keep_the_limits():
     assert kentron.segment(X, 8, **EQUAL).clustering.sizes.tolist() == [25] * 8
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_repeated_row_gets_the_centres_that_it_needs(seed):
+    rows = np.random.default_rng(seed).integers(5, size=(1000, 1))
+    assert kentron.fit(rows, 10, max_size=130, random_state=seed).inertia == 0

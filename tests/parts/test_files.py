@@ -204,3 +204,25 @@ def test_what_needs_rows_in_memory_says_so(shards):
         kentron.fit(paths, 4, np.where(np.arange(len(X)) == 7, -1, 1))
     with pytest.raises(FileNotFoundError):
         kentron.fit(shards.folder / "*.parquet", 4)
+
+
+@pytest.mark.parametrize("train_size", [500, 5000])
+def test_a_callback_follows_one_run_whatever_the_sample(train_size, tmp_path):
+    np.save(path := tmp_path / "rows.npy", inputs.make("normal", 3000, 4))
+    told = []
+
+    def stop_at_third(iteration, *_):
+        told.append(iteration)
+        return iteration == 3
+
+    result = kentron.fit(path, 8, train_size=train_size, effort=0, callback=stop_at_third)
+    assert told == list(range(1, result.n_iter + 1))
+    assert result.n_iter <= 3
+
+
+def test_an_estimator_reads_the_column_of_lists_that_it_was_given(tmp_path):
+    X, path = inputs.make("clustered", 100, 3), tmp_path / "two.parquet"
+    parquet.write_table(pa.table({"old": list(X[::-1]), "new": list(X)}), path)
+    model = kentron.KMeans(3, columns=["new"]).fit(path)
+    assert (model.predict(path) == model.labels_).all()
+    assert model.score(path) == pytest.approx(-model.inertia_)

@@ -118,3 +118,11 @@ def test_a_search_copes_with_a_single_survivor():
 def test_too_few_values_in_one_column_are_still_numbered_in_ascending_order():
     with pytest.warns(UserWarning, match="only 2 distinct rows"):
         assert kentron.fit([[3], [1], [3], [1]], 3).labels.tolist() == [1, 0, 1, 0]
+
+
+def test_a_much_repeated_row_is_relocated_to_as_one_with_its_weight():
+    X = inputs.make("normal", 40, 2)
+    start = np.vstack([X[:2], X[:4] + 100])
+    weighted = fits.lloyd(X, start, np.full(40, 500), max_iter=1)
+    repeated = fits.lloyd(X.repeat(500, axis=0), start, max_iter=1)
+    np.testing.assert_allclose(repeated.centers, weighted.centers, rtol=1e-9)

@@ -129,3 +129,12 @@ def test_one_seed_gives_the_same_bits_on_any_number_of_threads(n_rows, effort):
     alone, *others = (kentron.fit(X, 30, effort=effort, n_threads=n) for n in (1, 2, 3))
     for other in others:
         assert_same_bits(other, alone)
+
+
+def test_each_run_has_the_same_start_at_every_effort(monkeypatch):
+    X, starts, seed = inputs.make("normal", 300, 3), [], kentron.stages.seed
+    monkeypatch.setattr("kentron.stages.seed", lambda *a: starts.append(seed(*a)) or starts[-1])
+    for effort in (0, 1):
+        kentron.fit(X, 6, n_init=3, effort=effort)
+    assert np.array_equal(starts[:3], starts[3:])
+    assert not np.array_equal(starts[1], starts[2])

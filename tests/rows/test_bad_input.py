@@ -123,3 +123,13 @@ def test_a_bad_start_is_refused(start, message):
 def test_new_rows_must_have_the_fitted_width(method, width):
     with pytest.raises(ValueError, match=rf"{width} columns.*have 3"):
         getattr(kentron.fit(X, 2), method)(np.zeros((5, width)))
+
+
+def test_a_wrong_kind_of_object_is_named():
+    X = np.eye(3)
+    with pytest.raises(ValueError, match="X is a dict, and not 2-D"):
+        kentron.fit({"a": [1, 2]}, 2)
+    with pytest.raises(ValueError, match=r"init is a Clustering, .* Pass its `centers`"):
+        kentron.fit(X, 2, init=kentron.fit(X, 2))
+    with pytest.raises(ValueError, match="sample_weight is not a number"):
+        kentron.fit(X, 2, "weight")

@@ -34,7 +34,7 @@ def test_predict_matches_columns_by_name(frame):
     assert_array_equal(model.predict(shuffled), model.labels_)
     assert_array_equal(result.distances(shuffled), result.distances(VALUES))
     assert model.feature_names_in_.tolist() == list(COLUMNS)
-    with pytest.raises(ValueError, match="lacks the fitted columns 'income', 'member'"):
+    with pytest.raises(ValueError, match="lacks the columns 'income', 'member'"):
         result.predict(frame({"age": [1], "Income": [2], "other": [3]}))
 
 
@@ -103,3 +103,9 @@ def test_the_index_that_arrow_keeps_is_no_column(kind):
 def test_a_complex_column_is_named():
     with pytest.raises(TypeError, match="column 'z'"):
         kentron.fit(pd.DataFrame({"x": [1, 2], "z": [1j, 2]}), 1)
+
+
+def test_the_fitted_columns_are_matched_by_name_in_whatever_order_they_are_asked_for():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4)), columns=list("abcd"))
+    result = kentron.fit(frame, 3)
+    assert (result.predict(frame, columns=list("dcba")) == result.labels).all()

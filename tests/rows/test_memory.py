@@ -61,6 +61,12 @@ def test_a_projection_stays_within_the_budget(shape, effort):
     assert peak < X.nbytes * 0.6
 
 
+def test_pixels_stay_within_the_budget_through_a_failed_trial(monkeypatch):
+    X = np.random.default_rng(0).integers(256, size=(600_000, 3), dtype=np.uint8)
+    monkeypatch.setattr("kentron.stages.improve", lambda *_: X[:20] * 1.0)
+    assert peak_bytes(lambda: kentron.fit(X, 20, n_threads=2)) < X.nbytes / 2 + 32 * len(X)
+
+
 def test_mending_large_clusters_copies_none():
     X, _ = inputs.blobs(30 * np.eye(3, 190), 8000, 1)
     start = np.vstack([X[:, 0].max() * np.eye(1, 190), X[X[:, 0] > 15][:1], np.zeros(190)])

@@ -141,7 +141,7 @@ def _search(
     if effort < BREEDING_EFFORT:
         spend(search, effort, budget, rng)
     else:
-        search = breed(search, effort, budget, rng)
+        breed(search, effort, budget, rng)
     return _found(search, start + mended)
 
 

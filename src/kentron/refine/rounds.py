@@ -24,13 +24,13 @@ def spend(search: Search, effort: float, budget: float, rng: np.random.Generator
             break
 
 
-def breed(search: Search, effort: int, budget: float, rng: np.random.Generator) -> Search:
+def breed(search: Search, effort: int, budget: float, rng: np.random.Generator) -> None:
     """Evolve a few solutions. A child takes one parent's centres on one side of a random plane
-    and the other's elsewhere, which joins regions that each parent happened to solve well."""
+    and the other's elsewhere, which joins regions that each parent happened to solve well.
+    The search is left at the best."""
     rows, k = search.rows, search.k
     size = int(effort**0.5) - 1
     spend(search, 2, budget, rng)
-    best = search
     population = [(search.squares, search.centers())]
     for number in range(1, effort // 2):
         if not all(np.isfinite(centers).all() for _, centers in population):
@@ -40,17 +40,16 @@ def breed(search: Search, effort: int, budget: float, rng: np.random.Generator) 
         else:
             mother, father = (population[place][1] for place in rng.permutation(size)[:2])
             centers = _cross(mother, father, rng)
-        child = Search(rows, nearest_centers(rows, centers), k)
-        child.polish(10, budget / 2)
-        spend(child, 2, budget, rng)
-        is_new = all(abs(child.squares - other) > SAME * other for other, _ in population)
+        search.restart(nearest_centers(rows, centers))
+        search.polish(10, budget / 2)
+        spend(search, 2, budget, rng)
+        is_new = all(abs(search.squares - other) > SAME * other for other, _ in population)
         if number < size or is_new:
-            population.append((child.squares, child.centers()))
+            population.append((search.squares, search.centers()))
             population.sort(key=lambda member: member[0])
             del population[size:]
-        if child.squares < best.squares:
-            best = child
-    return best
+    if np.isfinite(best := population[0][1]).all():
+        search.restart(nearest_centers(rows, best))
 
 
 def _cross(mother: Doubles, father: Doubles, rng: np.random.Generator) -> Doubles:

@@ -41,12 +41,16 @@ def _new_patch(rows: DenseRows, k: int) -> Patch:
 
 
 class Search:
-    """One partition of the rows, which only ever improves."""
+    """One partition of the rows, which swaps and moves only ever improve."""
 
     def __init__(self, rows: DenseRows, labels: Ints, k: int) -> None:
         self.rows = rows
         self.k = k
         self.patch = _new_patch(rows, k)
+        self.restart(labels)
+
+    def restart(self, labels: Ints) -> None:
+        rows, k = self.rows, self.k
         self.partition = Partition(
             k,
             np.zeros((k, rows.width + EXTRA)),

@@ -26,6 +26,7 @@ BLOCK = 2**16  # rows whose per-row temporaries exist at once
 VALUES_AT_ONCE = 2**29  # that are summed between chances for Ctrl-C
 VALUES_FOR_A_THREAD = 2**18  # whose sums repay its wake-up
 SKETCH_WIDTH = 256  # up to which a sketch is the rows themselves
+THINNED = 17  # a prime, which the rows are unlikely to repeat by
 LIGHTEST_WEIGHT = 2.0**-1022  # beside the heaviest
 
 
@@ -144,11 +145,8 @@ class Measurable(Outline, ABC):
 
     def farthest(self, centers: Doubles, labels: Ints, wanted: int) -> Doubles:
         """Up to `wanted` different rows that lie farthest from their own centres."""
-        gaps, spare = self.own_distances(centers, labels), 16 * wanted + 256  # some may be repeats
-        floor = np.partition(gaps, -spare)[-spare] if self.count > spare else 0
-        rows = np.flatnonzero((gaps >= floor) & (gaps > 0))
-        farthest_first = rows[np.argsort(-gaps[rows], kind="stable")]
-        return self.distinct([farthest_first.astype(np.int32)], wanted)
+        gaps = self.own_distances(centers, labels)
+        return self.distinct(_highest_first(gaps, wanted + 16), wanted)
 
 
 class Rows(Measurable):
@@ -231,6 +229,16 @@ class Rows(Measurable):
     def new_distances(self, per_row: int) -> Doubles:
         require_memory(8 * self.count * per_row, f"{self.count:,} x {per_row:,} distances")
         return np.empty((self.count, per_row))
+
+
+def _highest_first(gaps: Floats, some: int) -> Iterator[Ints]:
+    """The places of the positive gaps, in ever longer lists, since repeats may fill the first."""
+    floor, few = np.inf, gaps[::THINNED]  # any floor will do, and these tell a fair one
+    while floor > 0:
+        floor = np.partition(few, -some)[-some] if len(few) > some else 0
+        places = np.flatnonzero(gaps >= floor if floor else gaps)
+        yield places[np.argsort(-gaps[places], kind="stable")].astype(np.int32)
+        some *= 16
 
 
 def to_float(inertia: Fraction) -> float:

@@ -17,6 +17,9 @@ MAX_ROWS = 2**31 - 2**16  # kernels number the rows in 32 bits
 def as_matrix(data: Any, name: str = "X") -> NDArray[Any]:
     """A 2-D array of a dtype that the kernels read. An array that already is one isn't copied."""
     array = data if type(data) is np.ndarray else _as_array(data, name)
+    if array.ndim == 0 and array.dtype == object:
+        hint = " Pass its `centers`." * hasattr(data, "centers")
+        raise ValueError(f"{name} is a {type(data).__name__}, and not 2-D numbers.{hint}")
     check_shape(array.shape, name)
     return as_real(array, name)
 
@@ -99,7 +102,8 @@ def _as_float64(array: NDArray[Any], name: str) -> Doubles:
                 float(value)
             except (TypeError, ValueError, OverflowError) as error:
                 kind = TypeError if isinstance(error, TypeError) else ValueError
-                raise kind(f"{name} at {_place(index)} is not a number: {error}") from None
+                where = f" at {_place(index)}" if index else ""
+                raise kind(f"{name}{where} is not a number: {error}") from None
         raise
 
 

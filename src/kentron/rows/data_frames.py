@@ -35,7 +35,7 @@ def frame_values(
         if not (missing := [column for column in wanted if column not in places]):
             frame, names, numbered = frame[:, [places[column] for column in wanted]], wanted, False
         elif not numbered:
-            raise ValueError(f"{name} lacks the fitted {_listing(missing)}.")
+            raise ValueError(f"{name} lacks the {_listing(missing)}.")
     check_shape(frame.shape, name)
     return _numbers(frame, name), None if numbered else names
 

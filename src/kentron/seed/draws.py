@@ -17,7 +17,10 @@ def evenly(count: int, rng: np.random.Generator) -> Doubles:
 
 def draw(masses: Doubles, positions: Doubles) -> Ints:
     """The items that lie at `positions`, from 0 to below 1, along the line of all the masses."""
-    line = np.cumsum(masses)
+    return draw_along(np.cumsum(masses), positions)
+
+
+def draw_along(line: Doubles, positions: Doubles) -> Ints:
     return np.searchsorted(line, positions * line[-1], side="right").astype(np.int32)
 
 

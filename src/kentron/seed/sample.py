@@ -6,7 +6,7 @@ import numpy as np
 
 from kentron.kernels.arrays import NO_DOUBLES, Doubles, Floats, Ints
 from kentron.rows.base import Measurable, Rows
-from kentron.seed.draws import cap_masses, draw, draw_by_distance, evenly
+from kentron.seed.draws import cap_masses, draw_along, draw_by_distance, evenly
 
 # Even draws cannot miss a row that is due two of them, and more would be wasted on it.
 MOST_DRAWS = 3
@@ -73,7 +73,10 @@ def random_subset(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
     if rows.weights is None:
         drawn = np.sort(rng.choice(rows.count, size, replace=False, shuffle=False))
         return rows.subset(drawn, None)
-    positive = rows.weights > 0
-    masses = rows.weights + positive * (rows.total_weight / positive.sum())
-    listed, times = np.unique(draw(masses, evenly(size, rng)), return_counts=True)
-    return rows.subset(listed, times * rows.weights[listed] / masses[listed])
+    weights, floor = rows.weights, rows.total_weight / np.count_nonzero(rows.weights)
+    line = np.where(weights > 0, floor, 0)
+    line += weights
+    by_weight = draw_along(np.cumsum(line, out=line), evenly(size, rng))
+    del line
+    listed, times = np.unique(by_weight, return_counts=True)
+    return rows.subset(listed, times * weights[listed] / (weights[listed] + floor))
