@@ -151,8 +151,9 @@ def test_fit_warns_of_too_few_distinct_rows():
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 @pytest.mark.parametrize("kind", inputs.MAKERS)
-def test_wide_batches_are_labelled_exactly(kind, metric):
-    rows = inputs.with_directions(inputs.make(kind, 900, 130))
+@pytest.mark.parametrize("width", [5, 70, 130])
+def test_batches_are_labelled_exactly_under_bounds(kind, metric, width):
+    rows = inputs.with_directions(inputs.make(kind, 900, width))
     model, unlabelled = (
         MiniBatchKMeans(37, init=rows[:37], metric=metric, compute_labels=labelled)
         for labelled in (True, False)

@@ -37,7 +37,7 @@ SHELF_GAIN = 0.15
 BYTES_PER_CYCLE = 6  # that a core streams from memory
 SMALLEST_GROUP = 24
 BATCH_GROUP = 8
-BATCH_ROWS, BATCH_WIDTH = 256, 128  # from which bounds repay a batch's second pass
+BATCH_ROWS, BATCH_WIDTH = 256, 128  # from which group bounds repay a batch's second pass
 EARLY_DISCOUNT = 0.6  # a start's ties and rough centres need more rechecks than later steps
 SMALL = 50_000  # cycles of a scan, below which choosing costs more than it saves
 
@@ -179,10 +179,13 @@ def first_plan(rows: DenseRows, k: int, iterating: bool) -> Plan:
 
 
 def plan_for_a_batch(rows: DenseRows, k: int) -> Plan | None:
-    """For a few passes over a batch of wide rows. Groups this small need no sorting to be tight."""
+    """For a few passes over a batch. Wide rows get groups so small that they need no sorting."""
     groups = -(-k // BATCH_GROUP)
     if rows.width < BATCH_WIDTH or groups < 4 or not BATCH_ROWS <= rows.count <= 2 * CHUNK:
-        return None
+        # A larger batch repays a second set-up, and gets its arithmetic probed.
+        return (
+            first_plan(rows, k, False)._replace(keeps_bounds=True) if rows.count < CHUNK else None
+        )
     arithmetic = _best_arithmetic(rows, k, False, below=BYTES + 1)
     keeps_codes = arithmetic == BYTES
     if _spare_bytes(rows, keeps_codes) < 4 * groups:

@@ -99,8 +99,9 @@ class BatchLabeller:
 
     def __init__(self, rows: Rows, k: int, repeated: bool) -> None:
         """It keeps bounds only if the labelling is sure to be `repeated`."""
-        self.rows = rows
-        self.plan = plan_for_a_batch(rows, k) if repeated and isinstance(rows, DenseRows) else None
+        self.rows, self.plan = rows, None
+        if repeated and isinstance(rows, DenseRows) and not is_quicker_directly(rows, k, 2):
+            self.plan = plan_for_a_batch(rows, k)
         self.labeller: Labeller | None = None
 
     def nearest(self, centers: Doubles) -> Ints:

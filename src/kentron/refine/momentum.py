@@ -15,6 +15,7 @@ MOST_KEPT = 0.9  # of the means' last move
 OVERSHOOT = 0.3  # beyond a mean, as a share of its centre's way there
 # It is spent once its recent steps gain less than this share of the inertia each.
 LEAST_GAIN, RECENT = Fraction(3, 100_000), 4
+AMPLE_ROWS = 256  # for each cluster. With fewer, plain steps are cheap, since most means rest.
 RUN_UP = 24  # steps, during which less is asked of it
 
 
@@ -29,6 +30,7 @@ class Momentum:
         self.middle = np.zeros((1, rows.width)) if rows.cosine else centers[[weights.argmax()]]
         unit = Fraction(2) ** rows.weight_exponent / Fraction(1 if rows.cosine else rows.scale) ** 2
         self.least_gain = to_float(LEAST_GAIN * inertia / unit)
+        self.least_gain *= max(AMPLE_ROWS * len(centers) / rows.count, 1)
         self.explained: Doubles | None = None
         self.gains: list[float] = []
         self.moving = 0  # the steps since it was at rest
