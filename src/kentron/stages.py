@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 # The iterations that the search's centres get on all rows, to prove themselves.
 TRIAL_ITERATIONS = 2
 AT_REST = 0.1  # of the tolerance: with fewer rows changing, momentum has nothing to build on
-WARM_EASING = 5  # after the samples, rows that go on changing are mostly noise
 ROUNDING = 1e-12  # of an inertia
 FINAL = "iterating"  # the phase that the callback follows
 
@@ -116,8 +115,7 @@ class Stages:
 
     def _first_lloyd(self, rows: Rows) -> Lloyd:
         lloyd = self._lloyd(rows, self._first_centers(rows))
-        if self.options.tol == "auto" and self._is_warmed(rows):
-            lloyd.easing = WARM_EASING
+        lloyd.is_warm = self.options.tol == "auto" and self._is_warmed(rows)
         return lloyd
 
     def _one_run(self, rows: Rows) -> Solution:

@@ -61,6 +61,17 @@ def test_the_guarantees_hold_after_the_samples(kind, metric):
     assert_same_bits(searched, kentron.fit(X, 5, metric=metric, n_threads=3))
 
 
+def test_heavy_tails_end_no_worse_for_the_samples(monkeypatch):
+    X = np.random.default_rng(1).standard_t(2, size=(40_000, 4))
+
+    def inertia():
+        return sum(kentron.fit(X, 8, effort=0, random_state=seed).inertia for seed in range(6))
+
+    after_samples = inertia()
+    monkeypatch.setattr("kentron.refine.warming.FEWEST_ROWS", np.inf)
+    assert after_samples < 1.005 * inertia()
+
+
 def test_the_automatic_tolerance_eases_only_after_samples():
     X = inputs.make("normal", 20_000, 30)
 
@@ -70,6 +81,6 @@ def test_the_automatic_tolerance_eases_only_after_samples():
         return told
 
     eased = shares()
-    assert 0.002 < eased[-1] <= 0.01 < min(eased[4:-1])
+    assert 0.005 < eased[-1] <= 0.01
     assert shares(tol=0.002)[-1] <= 0.002
     assert shares(init=X[:20])[-1] <= 0.002

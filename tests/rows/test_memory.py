@@ -1,10 +1,12 @@
 """The input is never changed, widened or copied whole."""
 
+import sys
 import tracemalloc
 
 import inputs
 import numpy as np
 import pytest
+from processes import run_python
 from scipy.sparse import random_array
 
 import kentron
@@ -59,6 +61,28 @@ def test_a_projection_stays_within_the_budget(shape, effort):
     X = np.float32(inputs.make("normal", *shape))
     peak = peak_bytes(lambda: kentron.fit(X, 3, effort=effort, max_iter=2, n_threads=2))
     assert peak < X.nbytes * 0.6
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_freed_arrays_do_not_stay_resident_beside_new_ones():
+    code = """
+        import numpy as np
+        from kentron.assign.assigner import Assigner
+        from kentron.rows.dense import DenseRows
+
+        def resident():
+            return 4096 * int(open("/proc/self/statm").read().split()[1])
+
+        X = np.random.default_rng(0).random((2**15, 384), np.float32)
+        Assigner(DenseRows(X)).start(np.float64(X[:4]))
+        np.ones(30 * 2**20, np.uint8)  # after which glibc keeps smaller blocks
+        blocks = [np.ones(2**23, np.uint8) for _ in range(16)]
+        before = resident()
+        del blocks[::2]
+        (assigner := Assigner(DenseRows(X))).start(np.float64(X[:4]))
+        print(resident() - before)
+    """
+    assert int(run_python(code).stdout) < -(2**24)
 
 
 def test_pixels_stay_within_the_budget_through_a_failed_trial(monkeypatch):

@@ -24,11 +24,20 @@ from kentron.assign.screen import (
     relative_error,
 )
 from kentron.assign.tiles import SUMMARY, load_tile, score_tile, tile_size
-from kentron.kernels.arrays import NO_FLOATS, Doubles, Floats, Ints, aligned, round_up
+from kentron.kernels.arrays import (
+    NO_FLOATS,
+    Doubles,
+    Floats,
+    Ints,
+    aligned,
+    release_freed,
+    round_up,
+)
 from kentron.kernels.processor import HAS_VNNI, LANES, WIDTH
 from kentron.rows.dense import DenseRows
 from kentron.rows.source import Frame
 
+LARGE_CACHE = 2**23  # bytes
 PREFETCH_LIMIT = 1024  # bytes of a row; the processor follows longer runs by itself
 
 
@@ -110,6 +119,8 @@ class Labeller:
             words,
             plan.worth_whole,
         )
+        if self.screen.shelf.nbytes + self.screen.lower.nbytes + codes.nbytes > LARGE_CACHE:
+            release_freed()  # now, so that what these arrays have reused keeps its pages
         self.sweep = scan if panel.groups == 1 else scan_groups
         self.desks = [self._new_desk() for _ in range(workers)]
         move_panel(panel, centers, True, self.desks[0].staging)

@@ -1,5 +1,7 @@
 """The array types that kernels take. Inside a kernel each is a bare pointer, indexed flat."""
 
+import ctypes
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -26,3 +28,9 @@ def aligned(count: int, dtype: DTypeLike, make: Callable[..., Any] = np.zeros) -
     padded = make(count + CACHE_LINE, dtype)
     skip = -padded.ctypes.data % CACHE_LINE // padded.itemsize
     return padded[skip : skip + count]
+
+
+def release_freed() -> None:
+    """glibc keeps freed blocks of up to 32 MiB resident, and later arrays need not land in them."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -21,6 +21,7 @@ Watcher = Callable[[int, Doubles, float], bool]
 
 # Relocation is going in circles once it has met the same cluster sizes this often.
 CIRCLING = 4
+LEAST_EASING, MOST_EASING = 0.25, 5
 
 
 class Run(NamedTuple):
@@ -55,7 +56,7 @@ class Lloyd:
     def __init__(self, assigner: Assigning, centers: Doubles, empty: EmptyRule) -> None:
         self.assigner, self.rows, self.empty = assigner, assigner.rows, empty
         self.momentum: Momentum | None = None  # for the next run, which goes on until it is spent
-        self.easing = 1  # the next run's tolerance grows with each iteration, up to this factor
+        self.is_warm = False  # for the next run, which then suits its tolerance to the clusters
         self.restart(centers)
 
     def restart(self, centers: Doubles) -> None:
@@ -104,7 +105,7 @@ class Lloyd:
             self._drop_empty()
             settled = self._is_settled(changed, tolerance, iteration)
             stopped = watch is not None and watch(iteration, to_host(self.centers), changed)
-        self.momentum, self.easing = None, 1
+        self.momentum, self.is_warm = None, False
         return Run(
             to_host(self.centers), self.totals.weights.copy(), iteration, settled, changed, stopped
         )
@@ -122,8 +123,16 @@ class Lloyd:
         return changed
 
     def _is_settled(self, changed: float, tolerance: float, iteration: int) -> bool:
-        is_still = changed <= tolerance * min(iteration, self.easing)
-        return (is_still or self.holding) and not (self._must_relocate or self.momentum)
+        if self.is_warm:
+            tolerance *= self._easing(iteration)
+        return (changed <= tolerance or self.holding) and not (self._must_relocate or self.momentum)
+
+    def _easing(self, iteration: int) -> float:
+        """Rows that go on changing among even clusters are noise. Small clusters may still be
+        on their way, since samples tell little of them, and few rows show it."""
+        weights = self.totals.weights
+        evenness = float(np.sort(weights)[len(weights) // 4] / weights.mean())
+        return min(iteration, max(MOST_EASING * min(evenness, 1), LEAST_EASING))
 
     @property
     def _must_relocate(self) -> bool:
