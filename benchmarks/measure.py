@@ -47,20 +47,16 @@ def environment(library):
     return env
 
 
-def in_own_process(library, task, shapes):
-    """A result for each shape, or None where the library refuses it or crashes."""
-    results = []
-    while len(results) < len(shapes):
-        left = json.dumps(shapes[len(results) :])
-        command = [interpreter(library), __file__, library, task, left]
-        done = subprocess.run(command, env=environment(library), capture_output=True, text=True)
-        lines = [line for line in done.stdout.splitlines() if line.startswith("result ")]
-        results += [json.loads(line.removeprefix("result ")) for line in lines]
-        if len(results) < len(shapes):
-            reason = done.stderr.strip().rpartition("\n")[2][-150:] or f"status {done.returncode}"
-            print(f"{library} failed on {shapes[len(results)]}: {reason}", file=sys.stderr)
-            results.append(None)
-    return results
+def in_own_process(library, task, shape):
+    """The result, or None if the library refuses the shape or crashes."""
+    command = [interpreter(library), __file__, library, task, json.dumps(shape)]
+    done = subprocess.run(command, env=environment(library), capture_output=True, text=True)
+    for line in done.stdout.splitlines():
+        if line.startswith("result "):
+            return json.loads(line.removeprefix("result "))
+    reason = done.stderr.strip().rpartition("\n")[2][-150:] or f"status {done.returncode}"
+    print(f"{library} failed on {shape}: {reason}", file=sys.stderr)
+    return None
 
 
 def memory(field):
@@ -134,11 +130,10 @@ def measure(library, contender, task, shape):
     return result | {"wrong": wrong_share(X, start, labels)}
 
 
-def main(library, task, shapes):
+def main(library, task, shape):
     warnings.simplefilter("ignore")
-    contender = CONTENDERS[library]()
-    for shape in map(Shape._make, json.loads(shapes)):
-        print("\nresult", json.dumps(measure(library, contender, task, shape)), flush=True)
+    result = measure(library, CONTENDERS[library](), task, Shape(*json.loads(shape)))
+    print("\nresult", json.dumps(result), flush=True)
 
 
 if __name__ == "__main__":

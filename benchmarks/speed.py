@@ -32,10 +32,13 @@ def large(shapes):
 
 
 def compared(task, shapes, libraries):
-    """Each shape, and the results of the libraries that can run it."""
-    results = {library: in_own_process(library, task, shapes) for library in libraries}
-    for place, shape in enumerate(shapes):
-        yield shape, {name: found[place] for name, found in results.items() if found[place]}
+    """Each shape, and the results of the libraries that can run it.
+
+    They take turns on each shape, so that a slow spell of the machine weighs on all alike.
+    """
+    for shape in shapes:
+        results = {library: in_own_process(library, task, shape) for library in libraries}
+        yield shape, {name: found for name, found in results.items() if found}
 
 
 def against_fastest(results):
