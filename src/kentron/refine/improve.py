@@ -9,6 +9,7 @@ from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.refine.lloyd import Run
 from kentron.refine.mending import mend
+from kentron.refine.pieces import carried_over, cut, repays_cutting
 from kentron.refine.projection import project, projection_for
 from kentron.refine.rounds import breed, spend
 from kentron.refine.search import Search
@@ -31,6 +32,7 @@ REAL_GAIN = 2e-3
 # From this effort on, several searches share the work and their results are recombined.
 BREEDING_EFFORT = 12
 PROJECTED_SHARE = 1 / 3  # of the budget, since a projection's swaps are cheap
+PIECES_EFFORT = 2  # their swaps are so cheap that they get more tries from the same budget
 # The cycles for each value that it takes to try a swap of every cluster. With fewer, mend first.
 ALL_SWAPS = 50
 
@@ -104,9 +106,9 @@ def _search_sketch(
     budget = _budget(rows, run, rough, projection is not None)
     if projection:
         sketch = project(sketch, run.centers, projection, rng)
-    centers = _search(
-        sketch, labels, k, effort, budget, REAL_GAIN / effort if sampled else None, rng
-    )
+    chance = REAL_GAIN / effort if sampled else 0
+    search_by = _search_pieces_first if repays_cutting(sketch, k, budget) else _search
+    centers = search_by(sketch, labels, k, effort, budget, chance, rng)
     if sketch.width == rows.width:
         return centers
     if centers is not None:
@@ -120,13 +122,32 @@ def _search_sketch(
     return None if centers is None else searched.means(labels, k)
 
 
+def _search_pieces_first(
+    rows: DenseRows,
+    labels: Ints,
+    k: int,
+    effort: int,
+    budget: float,
+    chance: float,
+    rng: np.random.Generator,
+) -> Doubles | None:
+    """Beyond the least effort, the search then goes on among the rows themselves."""
+    pieces, means = cut(rows, labels, k, rng)
+    start = nearest_centers(pieces, means)
+    centers = _search(pieces, start, k, PIECES_EFFORT, budget / PIECES_EFFORT, chance, rng)
+    if centers is not None:
+        centers, labels = carried_over(rows, means, labels, centers, chance) or (None, labels)
+    finer = _search(rows, labels, k, effort, budget, chance, rng) if effort > 1 else None
+    return centers if finer is None else finer
+
+
 def _search(
     rows: DenseRows,
     labels: Ints,
     k: int,
     effort: int,
     budget: float,
-    chance: float | None,
+    chance: float,
     rng: np.random.Generator,
 ) -> Doubles | None:
     """On a sample, single moves gain nothing real, and the rest must gain more than `chance`."""
