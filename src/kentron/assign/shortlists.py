@@ -7,7 +7,8 @@ import numpy as np
 from kentron.assign.screen import FAR, TINY, UP
 from kentron.kernels.arrays import Doubles, Floats, Ints
 from kentron.kernels.jit import Routine, helper, invoke, kernel
-from kentron.kernels.memory import skip
+from kentron.kernels.lanes import count_bits, lane_bits, load, splat, store
+from kentron.kernels.memory import skip, stack
 from kentron.kernels.structs import struct
 from kentron.rows.dense import DenseRows
 from kentron.rows.exact import in_range
@@ -16,6 +17,7 @@ from kentron.rows.source import Source, compare_row, read_batch
 
 # A squared distance below this share of another is the smaller in any order of summation.
 CLEARLY = 1 - 2.0**-20
+SHORT = 32  # items, with a vector of padding
 
 
 @struct
@@ -74,12 +76,36 @@ def _precedes(
     return verdict < 0 or (verdict == 0 and a < b)
 
 
+@helper
+def _sort_if_clear(items: Ints, squared: Doubles, size: int, slack: float) -> bool:
+    """Put each item after those that are clearly nearer, unless two would then share a place.
+
+    Counting them takes none of the branches that a sort would mispredict.
+    """
+    keys, held = stack(np.float64, SHORT), stack(np.int32, SHORT)
+    places, taken = stack(np.int32, SHORT), 0
+    for at in range(size):
+        keys[at], held[at] = squared[at], items[at]
+    store(keys, size, splat(np.inf, 4))
+    for at in range(size):
+        place, limit = 0, keys[at] * CLEARLY - slack if in_range(keys[at]) else 0.0
+        for first in range(0, size, 4):
+            place += count_bits(lane_bits(load(keys, first, 4) < limit))
+        places[at], taken = place, taken | (1 << place)
+    if taken != (1 << size) - 1:
+        return False
+    for at in range(size):
+        items[places[at]], squared[places[at]] = held[at], keys[at]
+    return True
+
+
 @Routine
 def trim(lists: Shortlists, owner: int, anchor: Doubles) -> None:
     """Sort a list and keep its first m. Shell's sort is plain insertion on a short list."""
     items, squared = skip(lists.items, owner * lists.room), skip(lists.squared, owner * lists.room)
-    size, gap = lists.sizes[owner], 1
-    while 24 * gap < size:
+    size, slack = lists.sizes[owner], lists.anchors.slack * lists.scale * lists.scale
+    gap = 0 if size + 4 <= SHORT and _sort_if_clear(items, squared, size, slack) else 1
+    while 0 < 24 * gap < size:
         gap = 3 * gap + 1
     while gap:
         for start in range(gap, size):
@@ -92,7 +118,6 @@ def trim(lists: Shortlists, owner: int, anchor: Doubles) -> None:
             items[at], squared[at] = item, key
         gap //= 3
     if size >= lists.m:
-        slack = lists.anchors.slack * lists.scale * lists.scale
         reach = np.sqrt(squared[lists.m - 1] + slack) * UP + TINY
         lists.sizes[owner] = lists.m
         lists.reach[owner] = reach if reach < FAR else np.inf
