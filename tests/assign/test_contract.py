@@ -37,7 +37,7 @@ def assert_every_plan_follows(X, metric):
             if step:
                 labeller.move_to(centers)
             labeller.relabel(0, rows.count, 0)
-            labeller.work_done()
+            labeller.finish()
             assert_array_equal(labels[: rows.count], expected, f"{plan}, step {step}")
 
 
@@ -110,7 +110,7 @@ def test_bounds_skip_most_rows_once_the_centers_rest(plan):
     rows, centers = open_rows(X), reference.means(X, groups, K)
     labeller = Labeller(rows, plan, centers, new_labels(len(X)), 1)
     labeller.relabel(0, len(X), 0)
-    assert labeller.work_done()[0] == len(X) * K
+    assert labeller.finish()[0] == len(X) * K
     labeller.move_to(centers + 0.01)
     labeller.relabel(0, len(X), 0)
-    assert labeller.work_done()[0] == 0
+    assert labeller.finish()[0] == 0

@@ -1,6 +1,7 @@
 """The search among the means of small pieces of the rows."""
 
 import itertools
+from fractions import Fraction
 
 import inputs
 import numpy as np
@@ -8,13 +9,13 @@ import pytest
 from checks import assert_exact, assert_same_bits, same_groups
 
 import kentron
-from kentron.refine.pieces import FEWEST_ROWS, carried_over, cut
+from kentron.refine.pieces import FEWEST_ROWS, carried_to_all, carried_to_sample, cut
 from kentron.rows.dense import DenseRows
 
 
 def pieces_of(X, k, weights=None):
-    labels = kentron.fit(X, k, weights, effort=0).labels
-    return cut(DenseRows(X, weights), labels, k, np.random.default_rng(0))[0]
+    plain = kentron.fit(X, k, weights, effort=0)
+    return cut(DenseRows(X, weights), plain.centers, plain.labels, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -38,15 +39,19 @@ def test_far_rows_are_pieces_of_their_own():
     assert all(np.isclose(means, row).all(axis=1).any() for row in far)
 
 
-@pytest.mark.parametrize("chance", [0, 0.002])
-def test_only_better_centres_are_carried_over(chance):
+@pytest.mark.parametrize("sampled", [False, True])
+def test_only_better_centres_are_carried_over(sampled):
     X, groups = inputs.blobs([(0, 0), (5, 0), (10, 0)], 200, 0.1)
-    good, bad = (
-        kentron.fit(X, 3, init=c) for c in ([[0, 0], [5, 0], [10, 0]], [[0, -1], [0, 1], [7, 0]])
-    )
-    rows = DenseRows(X)
-    assert carried_over(rows, good.centers, good.labels, bad.centers, chance) is None
-    centers, labels = carried_over(rows, bad.centers, bad.labels, good.centers + 1, chance)
+    good = kentron.fit(X, 3, init=[[0, 0], [5, 0], [10, 0]])
+    bad = kentron.fit(X, 3, init=[[0, -1], [0, 1], [7, 0]])
+
+    def carried(found, present):
+        if sampled:
+            return carried_to_sample(DenseRows(X), found, present.centers, 0.002)
+        return carried_to_all(DenseRows(X), found, Fraction(present.inertia))
+
+    assert carried(bad.centers, good) is None
+    centers, labels = carried(good.centers + 1, bad)
     assert same_groups(labels, groups)
     assert centers == pytest.approx(good.centers)
 
@@ -61,11 +66,21 @@ def test_they_mend_a_start_that_lloyd_cannot_at_any_scale(effort, scale, offset)
     assert same_groups(kentron.fit(X, 25, init=start, effort=effort).labels, groups)
 
 
-def test_the_result_matches_that_of_a_search_among_the_rows(monkeypatch):
-    X = np.random.default_rng(0).standard_t(3, size=(8000, 4))
+@pytest.mark.parametrize(
+    ("kind", "k", "metric"),
+    [("tails", 12, "euclidean"), ("blobs", 10, "cosine"), ("wide noise", 60, "euclidean")],
+)
+def test_the_result_matches_that_of_a_search_among_the_rows(monkeypatch, kind, k, metric):
+    rng = np.random.default_rng(0)
+    X = {
+        "tails": rng.standard_t(3, size=(8000, 4)),
+        "blobs": 3 * rng.normal(size=(20, 8)).repeat(250, axis=0) + rng.normal(size=(5000, 8)),
+        "wide noise": rng.normal(size=(4200, 64)),
+    }[kind]
 
     def inertia(effort):
-        return sum(kentron.fit(X, 12, effort=effort, random_state=s).inertia for s in range(6))
+        fits = (kentron.fit(X, k, effort=effort, metric=metric, random_state=s) for s in range(6))
+        return sum(fit.inertia for fit in fits)
 
     by_pieces = inertia(1)
     assert by_pieces < 0.995 * inertia(0)

@@ -63,6 +63,11 @@ def test_a_projection_stays_within_the_budget(shape, effort):
     assert peak < X.nbytes * 0.6
 
 
+def test_wide_rows_are_not_cut_into_pieces_that_pass_the_budget():
+    X = np.random.default_rng(0).integers(256, size=(11_600, 2890), dtype=np.uint8)
+    assert peak_bytes(lambda: kentron.fit(X, 2, effort=3, max_iter=3, n_threads=2)) < 16 * 2**20
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_freed_arrays_do_not_stay_resident_beside_new_ones():
     code = """

@@ -9,7 +9,7 @@ from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.refine.lloyd import Run
 from kentron.refine.mending import mend
-from kentron.refine.pieces import carried_over, cut, repays_cutting
+from kentron.refine.pieces import carried_to_all, carried_to_sample, cut, repays_cutting
 from kentron.refine.projection import project, projection_for
 from kentron.refine.rounds import breed, spend
 from kentron.refine.search import Search
@@ -106,6 +106,8 @@ def _search_sketch(
     budget = _budget(rows, run, rough, projection is not None)
     if projection:
         sketch = project(sketch, run.centers, projection, rng)
+    if sketch is not rows:
+        sketch.allowance = min(sketch.allowance, rows.allowance - sketch.nbytes)
     chance = REAL_GAIN / effort if sampled else 0
     search_by = _search_pieces_first if repays_cutting(sketch, k, budget) else _search
     centers = search_by(sketch, labels, k, effort, budget, chance, rng)
@@ -132,11 +134,17 @@ def _search_pieces_first(
     rng: np.random.Generator,
 ) -> Doubles | None:
     """Beyond the least effort, the search then goes on among the rows themselves."""
-    pieces, means = cut(rows, labels, k, rng)
-    start = nearest_centers(pieces, means)
+    present = rows.totals(labels, k).means(np.zeros((k, rows.width)), rows.cosine)
+    pieces = cut(rows, present, labels, rng)
+    start = nearest_centers(pieces, present)
     centers = _search(pieces, start, k, PIECES_EFFORT, budget / PIECES_EFFORT, chance, rng)
+    del pieces
     if centers is not None:
-        centers, labels = carried_over(rows, means, labels, centers, chance) or (None, labels)
+        if chance:
+            better = carried_to_sample(rows, centers, present, chance)
+        else:
+            better = carried_to_all(rows, centers, rows.inertia(present, labels))
+        centers, labels = better or (None, labels)
     finer = _search(rows, labels, k, effort, budget, chance, rng) if effort > 1 else None
     return centers if finer is None else finer
 

@@ -1,7 +1,7 @@
 """Cuts the rows into small pieces, whose weighted means stand for them in the search.
 
-A few pieces for each cluster show its shape as well as hundreds of sampled rows do, since no row
-is left out. They ignore the present borders, so that no solution is favoured.
+A few means for each cluster show its shape as well as hundreds of sampled rows do. The pieces
+ignore the present borders, so that no solution is favoured.
 """
 
 from fractions import Fraction
@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from kentron.assign.assigner import Assigner
-from kentron.assign.choice import cycles_per_row
+from kentron.assign.choice import cycles_per_row, memory_budget
 from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles, Ints
 from kentron.refine.lloyd import Lloyd
@@ -17,47 +17,59 @@ from kentron.refine.momentum import Momentum
 from kentron.rows.dense import DenseRows
 from kentron.seed.sample import sample_by_distance
 
-PER_CENTER, FEWEST_PIECES = 16, 256
-FEWEST_ROWS, FEWEST_ROWS_EACH = 4000, 4
+PIECES_PER_CENTER, FEWEST_PIECES = 16, 256
+FEWEST_ROWS, FEWEST_PER_PIECE = 4000, 4
+AMPLE_ROWS = 2  # for each cluster and column; with fewer, moving them singly gains more
 MOST_CUTTING = 16  # times the search's budget: the engine labels far quicker than the search scores
-QUIET, MOST_ITERATIONS = 0.03, 100
+VALUE_BYTES = 40  # for each piece and column: its seed, sum and mean, and the search's copies
+# With this share of rows changing, solutions are near enough to rest to be compared.
+NEARLY_SETTLED, MOST_ITERATIONS = 0.03, 100
 
 
 def _piece_count(k: int) -> int:
-    return max(PER_CENTER * k, FEWEST_PIECES)
+    return max(PIECES_PER_CENTER * k, FEWEST_PIECES)
 
 
 def repays_cutting(rows: DenseRows, k: int, budget: float) -> bool:
     count = _piece_count(k)
-    affordable = rows.count * cycles_per_row(rows.width, count) < MOST_CUTTING * budget
-    return affordable and rows.count >= max(FEWEST_ROWS, FEWEST_ROWS_EACH * count)
+    return (
+        rows.count >= max(FEWEST_ROWS, FEWEST_PER_PIECE * count, AMPLE_ROWS * k * rows.width)
+        and rows.count * cycles_per_row(rows.width, count) < MOST_CUTTING * budget
+        and count * rows.width * VALUE_BYTES < memory_budget(rows)
+    )
 
 
-def cut(
-    rows: DenseRows, labels: Ints, k: int, rng: np.random.Generator
-) -> tuple[DenseRows, Doubles]:
-    """The pieces, and the clusters' means. Far rows and small clusters get pieces of their own."""
-    clusters = rows.totals(labels, k)
-    means = clusters.means(np.zeros((k, rows.width)))
-    squared = rows.own_distances(means, labels)
-    drawn = sample_by_distance(rows, squared, labels, clusters.weights, _piece_count(k), rng)
-    seeds = rows.take(drawn.rows)
-    pieces = rows.totals(nearest_centers(rows, seeds), len(seeds))
-    filled = pieces.weights > 0
-    return DenseRows(pieces.means(seeds)[filled], pieces.weights[filled], rows.n_threads), means
+def cut(rows: DenseRows, centers: Doubles, labels: Ints, rng: np.random.Generator) -> DenseRows:
+    """Far rows and small clusters get pieces of their own."""
+    k = len(centers)
+    squared, weights = rows.own_distances(centers, labels), np.bincount(labels, rows.weights, k)
+    drawn = sample_by_distance(rows, squared, labels, weights.astype(float), _piece_count(k), rng)
+    means = rows.take(drawn.rows)
+    totals = rows.totals(nearest_centers(rows, means), len(means))
+    means, filled = totals.means(means), totals.weights > 0
+    return DenseRows(means[filled], totals.weights[filled], rows.n_threads)
 
 
-def carried_over(
-    rows: DenseRows, present: Doubles, labels: Ints, found: Doubles, chance: float
+def carried_to_all(
+    rows: DenseRows, found: Doubles, to_beat: Fraction
 ) -> tuple[Doubles, Ints] | None:
-    """The centres and labels that those found on pieces lead to, if they beat the present ones."""
-    lloyd = Lloyd(Assigner(rows), present if chance else found, "keep")
-    run = lloyd.run(QUIET, MOST_ITERATIONS)
-    if chance:  # a sample flatters whatever is fitted to it, so both get the same treatment
-        to_beat = lloyd.assigner.inertia(run.centers) * Fraction(1 - chance)
-        lloyd.restart(found)
-    else:  # the present ones are at rest, so the others must come near it too
-        to_beat = rows.inertia(present, labels)
-        lloyd.momentum = Momentum(rows, run.centers, run.weights, to_beat)
-    centers = lloyd.run(QUIET, MOST_ITERATIONS).centers
+    """The centres and labels that the found ones lead to, if their inertia is lower."""
+    lloyd = Lloyd(Assigner(rows), found, "keep")
+    run = lloyd.run(NEARLY_SETTLED, MOST_ITERATIONS)
+    lloyd.momentum = Momentum(rows, run.centers, run.weights, to_beat)
+    return _if_below(lloyd, to_beat)
+
+
+def carried_to_sample(
+    sample: DenseRows, found: Doubles, present: Doubles, chance: float
+) -> tuple[Doubles, Ints] | None:
+    """A sample flatters whatever is fitted to it, so the present centres are fitted alike."""
+    lloyd = Lloyd(Assigner(sample), present, "keep")
+    inertia = lloyd.assigner.inertia(lloyd.run(NEARLY_SETTLED, MOST_ITERATIONS).centers)
+    lloyd.restart(found)
+    return _if_below(lloyd, inertia * Fraction(1 - chance))
+
+
+def _if_below(lloyd: Lloyd, to_beat: Fraction) -> tuple[Doubles, Ints] | None:
+    centers = lloyd.run(NEARLY_SETTLED, MOST_ITERATIONS).centers
     return (centers, lloyd.assigner.labels) if lloyd.assigner.inertia(centers) < to_beat else None

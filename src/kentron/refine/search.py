@@ -17,7 +17,8 @@ def _new_patch(rows: DenseRows, k: int) -> Patch:
     width = rows.width
     size = tile_size(DIFFERENCES, width)
     room = rows.count + 2 * LANES
-    kept = int(min(memory_budget(rows) / 8 / size, 4 * MAX_SLOTS * room / LANES / k, room / LANES))
+    fitting = max(memory_budget(rows), 0) / 8 / size
+    kept = int(min(fitting, 4 * MAX_SLOTS * room / LANES / k, room / LANES))
     return Patch(
         table=rows.table,
         frame=rows.scoring_frame,
