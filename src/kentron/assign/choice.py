@@ -32,6 +32,7 @@ BOXED_BYTES = 16  # with no bounds, but its label in the boxes' order, and befor
 SCRATCH_BYTES = 6 * 2**20  # of the screen
 TILE_CYCLES = 2  # for a row's bounds and label
 GROUP_CYCLES, GATHER_CYCLES = 3, 6  # to bound a group for a row, and to do so out of order
+LINE_CYCLES = 10  # to fetch a value that lies in a cache line of its own
 SHELVED_LOAD = 0.1  # of the usual, over a run
 SHELF_GAIN = 0.15
 BYTES_PER_CYCLE = 6  # that a core streams from memory
@@ -162,7 +163,8 @@ def _with_shelf(rows: DenseRows, k: int, plan: Plan) -> Plan:
     if costs.load < SHELF_GAIN * scoring:
         return plan
     scoring = max(scoring, _shelf_cycles(rows, plan.arithmetic))
-    worth_whole = LANES * scoring / (scoring + costs.load)
+    scattered = costs.load + LINE_CYCLES * rows.width * rows.is_by_column
+    worth_whole = LANES * scoring / (scoring + scattered)
     return plan._replace(
         shelved_rows=_shelf_room(rows, plan.arithmetic),
         worth_whole=int(worth_whole),

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from kentron.kernels.arrays import NO_DOUBLES, Doubles, Floats, Ints
+from kentron.kernels.arrays import CACHE_LINE, NO_DOUBLES, Doubles, Floats, Ints
 from kentron.kernels.threads import Span
 from kentron.rows import frames, passes
 from kentron.rows.base import Rows
@@ -79,6 +79,11 @@ class DenseRows(Rows):
         subset = type(self)(chosen, weights, self.n_threads, self.cosine)
         subset.whole = self.whole
         return subset
+
+    @property
+    def is_by_column(self) -> bool:
+        """Whether a row's values lie far apart, as in Fortran order."""
+        return abs(self.source.column_stride) >= CACHE_LINE
 
     def sketch(self) -> Self:
         return self

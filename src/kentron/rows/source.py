@@ -88,6 +88,9 @@ def _read(stored: int, source: Source, frame: Frame, rows: Ints, count: int, out
             f += RUN
         r += 1
     for f in range(source.width if r < count else 0):
+        for rest in range(r, count if source.width > NARROW else 0, 8):
+            # With a stream for each column, there are more than the processor follows by itself.
+            prefetch(source.address + rows[rest] * source.row_stride + f * step + READ_AHEAD)
         for rest in range(r, count):
             at = source.address + rows[rest] * source.row_stride + f * step
             factor = source.factors[rows[rest]] if stored & UNIT else 1.0
@@ -105,6 +108,8 @@ def _read_tile(stored: int, source: Source, frame: Frame, rows: Ints, tile: Floa
         highest = max(highest, addresses[lane])
     if highest > source.last_run:
         for f in range(source.width):
+            for lane in range(0, LANES if source.width > NARROW else 0, 8):
+                prefetch(addresses[lane] + f * step + READ_AHEAD)
             column = cast_like(gather_stored(stored, addresses, f * step), offset)
             if stored & UNIT:
                 factors = cast_like(gather(source.factors, rows), offset)
