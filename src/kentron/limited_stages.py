@@ -62,8 +62,7 @@ class LimitedStages(Stages):
         return LimitedLloyd(rows, centers, self.empty, self.limits)
 
     def _converged(self, phase: str, lloyd: LimitedLloyd) -> Solution:
-        tolerance = self.options.tolerance(lloyd.rows.count)
-        return self._refine(phase, lloyd, tolerance, self.options.max_iter).kept()
+        return self._refine(phase, lloyd).kept()
 
     def _free_run(self, rows: Rows, start: Doubles, tol: float | Auto) -> Solution:
         unlimited = replace(self.options, min_size=None, max_size=None, callback=None, tol=tol)

@@ -1,5 +1,6 @@
 """The stages of a fit: seed, refine, search, and refine again."""
 
+import sys
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cached_property
@@ -141,9 +142,8 @@ class Stages:
 
     def _searched_run(self, rows: Rows) -> Solution:
         """The search starts where plain Lloyd ends, so it can never return anything worse."""
-        options, tolerance = self.options, self.options.tolerance(rows.count)
         lloyd = self._first_lloyd(rows)
-        best = self._refine("refining", lloyd, tolerance, options.max_iter)
+        best = self._refine("refining", lloyd)
         if best.run.distinct_rows:
             return best
         plain_inertia = best.inertia
@@ -158,11 +158,12 @@ class Stages:
             lloyd.restart(centers)
             del centers  # which may be large
             best = best.or_better(self._trial(lloyd))
-        if options.tol == "auto" and tolerance and best.run.changed > tolerance * AT_REST:
+        tolerance = self.options.tolerance(rows.count)
+        if self.options.tol == "auto" and tolerance and best.run.changed > tolerance * AT_REST:
             best = best.kept()
             lloyd.return_to(best.run.centers)
             lloyd.momentum = Momentum(rows, best.run.centers, best.run.weights, best.inertia)
-            best = best.or_better(self._refine("hastening", lloyd, tolerance, options.max_iter))
+            best = best.or_better(self._refine("hastening", lloyd))
         if best.run.converged:
             return self._reported(best)
         best = best.kept()
@@ -171,10 +172,7 @@ class Stages:
         return finished if finished.inertia <= plain_inertia else best
 
     def _trial(self, lloyd: Lloyd) -> Solution:
-        tolerance = self.options.tolerance(lloyd.rows.count)
-        return self._refine(
-            "trying", lloyd, tolerance, min(TRIAL_ITERATIONS, self.options.max_iter)
-        )
+        return self._refine("trying", lloyd, most=TRIAL_ITERATIONS)
 
     def _reported(self, solution: Solution) -> Solution:
         """A solution that needs no final run counts as that run's only iteration."""
@@ -199,11 +197,14 @@ class Stages:
 
     def _finish(self, lloyd: Lloyd, tolerance: float | None = None) -> Solution:
         """The final run, which the callback follows."""
+        return self._refine(FINAL, lloyd, tolerance)
+
+    def _refine(
+        self, phase: str, lloyd: Lloyd, tolerance: float | None = None, most: int = sys.maxsize
+    ) -> Solution:
         if tolerance is None:
             tolerance = self.options.tolerance(lloyd.rows.count)
-        return self._refine(FINAL, lloyd, tolerance, self.options.max_iter)
-
-    def _refine(self, phase: str, lloyd: Lloyd, tolerance: float, max_iter: int) -> Solution:
+        max_iter = min(self.options.max_iter, most)
         bar, checkpoint, name = self.bar, self.checkpoint, self.prefix + phase
         followed = phase == FINAL and self.options.callback is not None
 

@@ -29,7 +29,7 @@ class AdaptiveLabeller:
         if plan.arithmetic == DIFFERENCES or self.rows.count < 32 * PROBE:
             return None
         self.current.relabel(0, PROBE, 0)
-        scored, rechecked = self.current.work_done()
+        scored, rechecked = self.current.finish()
         expected = rechecked * (EARLY_DISCOUNT if plan.keeps_bounds else 1)
         return finer_plan(self.rows, self.k, plan, PROBE, scored, expected)
 
@@ -49,4 +49,4 @@ class AdaptiveLabeller:
         self.current.relabel(first, last, worker)
 
     def finish(self) -> None:
-        self.work = self.current.work_done()
+        self.work = self.current.finish()

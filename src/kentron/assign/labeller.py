@@ -161,7 +161,7 @@ class Labeller:
     def relabel(self, first: int, last: int, worker: int) -> None:
         self.sweep(self.screen, self.desks[worker], first, last, self.fresh, self.encoded)
 
-    def work_done(self) -> tuple[int, int]:
+    def finish(self) -> tuple[int, int]:
         """The pairs scored and rechecked since the last call. Raises if a row was not finite."""
         scored = rechecked = 0
         for desk in self.desks:

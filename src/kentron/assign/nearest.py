@@ -34,7 +34,7 @@ class Labelling(Protocol):
 
     def relabel(self, first: int, last: int, worker: int) -> None: ...
 
-    def finish(self) -> None:
+    def finish(self) -> object:
         """End a pass over all the rows. Raises if one was not finite."""
 
 
@@ -81,17 +81,19 @@ def nearest_centers(rows: Rows, centers: Doubles) -> Ints:
         labels = np.empty(rows.count, np.int32)
         DirectLabeller(rows, centers, labels).relabel(0, rows.count, 0)
         return labels
-    spans, threads = _spans_and_threads(rows, k)
-    labels = new_labels(rows.count)
-    labeller = new_labeller(rows, centers, labels, threads, iterating=False)
-    share(lambda number, worker: labeller.relabel(*spans[number], worker), len(spans), threads)
-    labeller.finish()
+    labels, (spans, threads) = new_labels(rows.count), _spans_and_threads(rows, k)
+    _relabel_all(new_labeller(rows, centers, labels, threads, iterating=False), spans, threads)
     return labels[: rows.count]
 
 
 def _spans_and_threads(rows: Rows, k: int) -> tuple[list[Span], int]:
     spans = split(rows.count, cycles_per_row(rows.values_per_row, k))
     return spans, thread_count(rows.n_threads, len(spans))
+
+
+def _relabel_all(labeller: Labelling, spans: list[Span], threads: int) -> None:
+    share(lambda number, worker: labeller.relabel(*spans[number], worker), len(spans), threads)
+    labeller.finish()
 
 
 class BatchLabeller:
@@ -114,7 +116,5 @@ class BatchLabeller:
             self.labeller.move_to(centers)
         else:
             self.labeller = Labeller(rows, self.plan, centers, new_labels(rows.count), threads)
-        relabel = self.labeller.relabel
-        share(lambda number, worker: relabel(*spans[number], worker), len(spans), threads)
-        self.labeller.work_done()
+        _relabel_all(self.labeller, spans, threads)
         return self.labeller.screen.labels[: rows.count]

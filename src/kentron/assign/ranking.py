@@ -49,10 +49,10 @@ def nearest_several(rows: Rows, centers: Doubles, m: int) -> tuple[Ints, Doubles
         if rows.count < 8 * PROBE:
             break
         rank(0, PROBE, 0)
-        needless = labeller.work_done()[1] - 1.2 * m * PROBE
+        needless = labeller.finish()[1] - 1.2 * m * PROBE
         plan = finer_plan(rows, k, plan, PROBE, k * PROBE, needless)
     share(lambda number, worker: rank(*spans[number], worker), len(spans), threads)
-    labeller.work_done()
+    labeller.finish()
     return indices, distances
 
 
@@ -75,7 +75,7 @@ def representatives(rows: Rows, centers: Doubles, m: int) -> Ints:
         rank_rows(labeller.screen, labeller.desks[worker], lists[worker], *spans[number])
 
     share(rank, len(spans), threads)
-    labeller.work_done()
+    labeller.finish()
     for found in lists:
         merge(best, found, centers, k)
     return best.items[:, :m].copy()

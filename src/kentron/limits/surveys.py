@@ -123,7 +123,7 @@ class ScreenedSurvey:
             found[number] = _emptied(basket)
 
         share(survey_span, len(self.spans), len(self.baskets))
-        work = self.labeller.work_done()
+        work = self.labeller.finish()
         if lifts.stale:
             self.work = work
         screen.panel.drift.fill(0)  # the bounds have taken it in
