@@ -9,7 +9,7 @@ import pytest
 from checks import assert_exact, assert_same_bits, same_groups
 
 import kentron
-from kentron.refine.pieces import FEWEST_ROWS, carried_to_all, carried_to_sample, cut
+from kentron.refine.pieces import carried_to_all, carried_to_sample, cut
 from kentron.rows.dense import DenseRows
 
 
@@ -59,7 +59,7 @@ def test_only_better_centres_are_carried_over(sampled):
 @pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1, 1e12), (1e200, 0), (1e-200, 0)])
 @pytest.mark.parametrize("effort", [1, 2])
 def test_they_mend_a_start_that_lloyd_cannot_at_any_scale(effort, scale, offset):
-    X, groups = inputs.blobs(list(itertools.product(range(5), repeat=2)), FEWEST_ROWS // 20, 0.1)
+    X, groups = inputs.blobs(list(itertools.product(range(5), repeat=2)), 200, 0.1)
     X = X * scale + offset
     start = X[groups == 0][:25]
     assert not same_groups(kentron.fit(X, 25, init=start, effort=0).labels, groups)
@@ -84,7 +84,7 @@ def test_the_result_matches_that_of_a_search_among_the_rows(monkeypatch, kind, k
 
     by_pieces = inertia(1)
     assert by_pieces < 0.995 * inertia(0)
-    monkeypatch.setattr("kentron.refine.pieces.FEWEST_ROWS", np.inf)
+    monkeypatch.setattr("kentron.refine.pieces.LEAST_SWAP", np.inf)
     assert by_pieces < 1.002 * inertia(1)
 
 
@@ -92,7 +92,7 @@ def test_the_result_matches_that_of_a_search_among_the_rows(monkeypatch, kind, k
 @pytest.mark.parametrize("kind", inputs.MAKERS)
 @pytest.mark.filterwarnings("ignore:X has only")
 def test_the_guarantees_hold_with_weights_of_any_size(kind, metric):
-    X = inputs.with_directions(inputs.make(kind, FEWEST_ROWS, 3))
+    X = inputs.with_directions(inputs.make(kind, 6500, 3))
     weights = 10 ** np.random.default_rng(0).uniform(-60, 0, len(X))
     weights[::5] = 0
     plain, searched = (

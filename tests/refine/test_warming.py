@@ -13,7 +13,6 @@ from kentron.rows.dense import DenseRows
 @pytest.fixture(autouse=True)
 def small_samples(monkeypatch):
     monkeypatch.setattr("kentron.refine.warming.FEWEST_ROWS", 500)
-    monkeypatch.setattr("kentron.refine.warming.FEWEST_CYCLES", 0)
 
 
 def warm(X, start, weights=None):

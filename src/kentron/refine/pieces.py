@@ -18,7 +18,8 @@ from kentron.rows.dense import DenseRows
 from kentron.seed.sample import sample_by_distance
 
 PIECES_PER_CENTER, FEWEST_PIECES = 16, 256
-FEWEST_ROWS, FEWEST_PER_PIECE = 4000, 4
+FEWEST_PER_PIECE = 4
+LEAST_SWAP = 5e5  # values that a swap among the rows scores; a smaller search is over too soon
 AMPLE_ROWS = 2  # for each cluster and column; with fewer, moving them singly gains more
 MOST_CUTTING = 16  # times the search's budget: the engine labels far quicker than the search scores
 VALUE_BYTES = 40  # for each piece and column: its seed, sum and mean, and the search's copies
@@ -33,7 +34,8 @@ def _piece_count(k: int) -> int:
 def repays_cutting(rows: DenseRows, k: int, budget: float) -> bool:
     count = _piece_count(k)
     return (
-        rows.count >= max(FEWEST_ROWS, FEWEST_PER_PIECE * count, AMPLE_ROWS * k * rows.width)
+        rows.count >= max(FEWEST_PER_PIECE * count, AMPLE_ROWS * k * rows.width)
+        and rows.count * (rows.width + 10) * min(k, 10) >= LEAST_SWAP
         and rows.count * cycles_per_row(rows.width, count) < MOST_CUTTING * budget
         and count * rows.width * VALUE_BYTES < memory_budget(rows)
     )

@@ -3,7 +3,6 @@
 import numpy as np
 
 from kentron.assign.assigner import Assigner
-from kentron.assign.choice import cycles_per_row
 from kentron.kernels.arrays import Doubles
 from kentron.refine.lloyd import Lloyd
 from kentron.refine.momentum import Momentum
@@ -12,8 +11,7 @@ from kentron.rows.dense import DenseRows
 from kentron.seed.sample import thinned
 
 GROWTH = 4  # from one sample to the next, and from the last to all the rows
-# A smaller sample tells too little, and one that is scanned sooner does not repay its set-up.
-FEWEST_ROWS, FEWEST_PER_CENTER, FEWEST_CYCLES = 4096, 48, 4e5
+FEWEST_ROWS, FEWEST_PER_CENTER = 4096, 48  # a smaller sample tells too little
 # Shares of changed rows: at which momentum takes over, and below which little is left to spare.
 MOVING, QUIET = 0.1, 0.004
 FEWEST_TO_MOVE = 8  # rows of a sample; fewer may be strays, with the centre's own rows missed
@@ -40,5 +38,5 @@ def sampling_steps(rows: Rows, k: int) -> list[int]:
     """Each sample takes one row in so many. Sparse rows gain nothing from samples."""
     if not isinstance(rows, DenseRows):
         return []
-    fewest = max(FEWEST_ROWS, FEWEST_PER_CENTER * k, FEWEST_CYCLES / cycles_per_row(rows.width, k))
+    fewest = max(FEWEST_ROWS, FEWEST_PER_CENTER * k)
     return [GROWTH**n for n in range(16, 0, -1) if rows.count / GROWTH**n >= fewest]
