@@ -14,8 +14,9 @@ from kentron.rows.dense import DenseRows
 
 
 def pieces_of(X, k, weights=None):
-    plain = kentron.fit(X, k, weights, effort=0)
-    return cut(DenseRows(X, weights), plain.centers, plain.labels, np.random.default_rng(0))
+    plain, rows = kentron.fit(X, k, weights, effort=0), DenseRows(X, weights)
+    cluster_weights = rows.totals(plain.labels, k).weights
+    return cut(rows, plain.centers, plain.labels, cluster_weights, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize("weighted", [False, True])

@@ -107,7 +107,7 @@ def _search_sketch(
     if projection:
         sketch = project(sketch, run.centers, projection, rng)
     if sketch is not rows:
-        sketch.allowance = min(sketch.allowance, rows.allowance - sketch.nbytes)
+        sketch.share_allowance(rows)
     chance = REAL_GAIN / effort if sampled else 0
     search_by = _search_pieces_first if repays_cutting(sketch, k, budget) else _search
     centers = search_by(sketch, labels, k, effort, budget, chance, rng)
@@ -134,8 +134,10 @@ def _search_pieces_first(
     rng: np.random.Generator,
 ) -> Doubles | None:
     """Beyond the least effort, the search then goes on among the rows themselves."""
-    present = rows.totals(labels, k).means(np.zeros((k, rows.width)), rows.cosine)
-    pieces = cut(rows, present, labels, rng)
+    totals = rows.totals(labels, k)
+    present = totals.means(np.zeros((k, rows.width)), rows.cosine)
+    pieces = cut(rows, present, labels, totals.weights, rng)
+    del totals
     start = nearest_centers(pieces, present)
     centers = _search(pieces, start, k, PIECES_EFFORT, budget / PIECES_EFFORT, chance, rng)
     del pieces

@@ -41,11 +41,16 @@ def repays_cutting(rows: DenseRows, k: int, budget: float) -> bool:
     )
 
 
-def cut(rows: DenseRows, centers: Doubles, labels: Ints, rng: np.random.Generator) -> DenseRows:
+def cut(
+    rows: DenseRows,
+    centers: Doubles,
+    labels: Ints,
+    cluster_weights: Doubles,
+    rng: np.random.Generator,
+) -> DenseRows:
     """Far rows and small clusters get pieces of their own."""
-    k = len(centers)
-    squared, weights = rows.own_distances(centers, labels), np.bincount(labels, rows.weights, k)
-    drawn = sample_by_distance(rows, squared, labels, weights.astype(float), _piece_count(k), rng)
+    squared, count = rows.own_distances(centers, labels), _piece_count(len(centers))
+    drawn = sample_by_distance(rows, squared, labels, cluster_weights, count, rng)
     means = rows.take(drawn.rows)
     totals = rows.totals(nearest_centers(rows, means), len(means))
     means, filled = totals.means(means), totals.weights > 0

@@ -20,7 +20,7 @@ FEWEST_TO_MOVE = 8  # rows of a sample; fewer may be strays, with the centre's o
 def warmed(rows: Rows, centers: Doubles, max_iter: int, rng: np.random.Generator) -> Doubles:
     for step in sampling_steps(rows, len(centers)):
         sample = thinned(rows, step, rng)
-        sample.allowance = min(sample.allowance, rows.allowance - sample.nbytes)
+        sample.share_allowance(rows)
         lloyd = Lloyd(Assigner(sample), centers, "keep")
         run = lloyd.run(MOVING, max_iter)
         if run.distinct_rows or run.changed < QUIET:

@@ -162,6 +162,10 @@ class Rows(Measurable):
         held = 8 * self.count * ((self.weights is not None) + self.cosine)
         return max(self.nbytes / 2 + 32 * self.count, 16 * 2**20) - held
 
+    def share_allowance(self, whole: Rows) -> None:
+        """For a copy made from `whole`: work on it gets at most what the copy leaves."""
+        self.allowance = min(self.allowance, whole.allowance - self.nbytes)
+
     @abstractmethod
     def subset(self, rows: Any, weights: Any) -> Self:
         """Some of the rows, with new weights."""
