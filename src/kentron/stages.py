@@ -107,16 +107,18 @@ class Stages:
 
     def _seed(self, rows: Rows) -> Doubles:
         centers = seed(cast(InitName, self.options.init), rows, self.k, self.rng)
-        if self._is_warmed(rows):
+        if self.options.is_plus_plus:
             return warmed(rows, centers, self.options.max_iter, self.rng)
         return centers
 
     def _is_warmed(self, rows: Rows) -> bool:
-        return self.options.is_plus_plus and bool(sampling_steps(rows, self.k))
+        """Whether the run starts near its optimum, and may end there."""
+        options = self.options
+        return options.is_plus_plus and options.tol == "auto" and bool(sampling_steps(rows, self.k))
 
     def _first_lloyd(self, rows: Rows) -> Lloyd:
         lloyd = self._lloyd(rows, self._first_centers(rows))
-        lloyd.is_warm = self.options.tol == "auto" and self._is_warmed(rows)
+        lloyd.is_warm = self._is_warmed(rows)
         return lloyd
 
     def _one_run(self, rows: Rows) -> Solution:
@@ -186,7 +188,7 @@ class Stages:
         return verdict is True or verdict is np.True_
 
     def _lloyd(self, rows: Rows, centers: Doubles) -> Lloyd:
-        return Lloyd(Assigner(rows), centers, self.options.empty)
+        return Lloyd(Assigner(rows, warm=self._is_warmed(rows)), centers, self.options.empty)
 
     def _find[Centers: (Doubles, Doubles | None)](
         self, phase: str, work: Callable[[], Centers]

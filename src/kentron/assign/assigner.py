@@ -45,10 +45,11 @@ class Assigning(Protocol):
 
 
 class Assigner:
-    """For rows in this process's memory. Unless it is `iterating`, it keeps no bounds."""
+    """For rows in this process's memory."""
 
-    def __init__(self, rows: Rows, iterating: bool = True) -> None:
-        self.rows, self.iterating = rows, iterating
+    def __init__(self, rows: Rows, iterating: bool = True, warm: bool = False) -> None:
+        """Unless it is `iterating`, it keeps no bounds. A `warm` start is near its optimum."""
+        self.rows, self.iterating, self.warm = rows, iterating, warm
 
     @property
     def labels(self) -> Ints:
@@ -69,7 +70,8 @@ class Assigner:
         return self._count_from(earlier, relabel=True)
 
     def _new_labeller(self, centers: Doubles) -> Labelling:
-        return new_labeller(self.rows, centers, self.ledger.labels, self.threads, self.iterating)
+        labels = self.ledger.labels
+        return new_labeller(self.rows, centers, labels, self.threads, self.iterating, self.warm)
 
     def step(self, centers: Doubles) -> Doubles:
         self.labeller.move_to(centers)

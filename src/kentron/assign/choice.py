@@ -246,12 +246,15 @@ class Chooser:
         return plan
 
 
-def suits_boxes(rows: DenseRows, k: int, iterating: bool) -> bool:
-    """Each column needs more rows to make the boxes small, and more centres to repay the sort."""
+def suits_boxes(rows: DenseRows, k: int, iterating: bool, warm: bool) -> bool:
+    """Each column needs more rows to make the boxes small, and more centres to repay the sort.
+
+    So does a `warm` start, from which margins spare most rows and the run is short.
+    """
     if rows.width > NARROW or rows.cosine or rows.count < max(ROOT, 32 * 8**rows.width):
         return False
     fits = (BOXED_BYTES + tree_bytes(rows.width)) * rows.count < rows.allowance
-    return fits and k >= WIDTH * (rows.width / 2 if iterating else 24)
+    return fits and k >= WIDTH * (24 if not iterating else 5 if warm else rows.width / 2)
 
 
 def suits_bytes(rows: DenseRows, k: int) -> bool:

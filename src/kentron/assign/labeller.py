@@ -35,7 +35,7 @@ from kentron.kernels.arrays import (
 )
 from kentron.kernels.processor import HAS_VNNI, LANES, WIDTH
 from kentron.rows.dense import DenseRows
-from kentron.rows.source import Frame
+from kentron.rows.source import NARROW, Frame
 
 LARGE_CACHE = 2**23  # bytes
 PREFETCH_LIMIT = 1024  # bytes of a row; the processor follows longer runs by itself
@@ -89,10 +89,9 @@ class Labeller:
         record, words = panel.depth + FACTS, panel.depth + FACTS_IN_USE[arithmetic]
         if codes is None or not plan.keeps_codes:
             codes = np.empty(stride * record + WIDTH, np.float32) if plan.keeps_codes else NO_FLOATS
+        is_prefetched = source.last_run > 0 and rows.width > NARROW
         row_bytes = (
-            4 * record
-            if arithmetic == BYTES
-            else rows.width * source.column_stride * (source.last_run > 0)
+            4 * record if arithmetic == BYTES else rows.width * source.column_stride * is_prefetched
         )
         self.screen = Screen(
             rows.table,

@@ -62,14 +62,14 @@ def is_quicker_directly(rows: Rows, k: int, passes: int) -> bool:
 
 
 def new_labeller(
-    rows: Rows, centers: Doubles, labels: Ints, workers: int, iterating: bool
+    rows: Rows, centers: Doubles, labels: Ints, workers: int, iterating: bool, warm: bool = False
 ) -> Labelling:
     if isinstance(rows, DenseRows):
         if workers == 1 and is_quicker_directly(
             rows, len(centers), USUAL_PASSES if iterating else 1
         ):
             return DirectLabeller(rows, centers, labels)
-        if suits_boxes(rows, len(centers), iterating):
+        if suits_boxes(rows, len(centers), iterating, warm):
             return BoxLabeller(rows, centers, labels, workers)
         return AdaptiveLabeller(rows, centers, labels, workers, iterating)
     return SparseLabeller(cast("SparseRows", rows), centers, labels, workers)

@@ -1,4 +1,4 @@
-"""The three ways to compile a function. Each takes its types from the annotations.
+"""The ways to compile a function. Each takes its types from the annotations.
 
 Nothing compiles at import. Compiled code allocates nothing and holds no interpreter lock.
 """
@@ -43,6 +43,21 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
     @functools.wraps(function)
     def call(*args: Any) -> Any:
         return compiled().entry_point(*args)
+
+    return cast(F, call)
+
+
+def specialized[F: Callable[..., Any]](function: F) -> F:
+    """A kernel that is compiled for each value of its first parameter."""
+    first = function.__code__.co_varnames[0]
+
+    @functools.cache
+    def compiled(value: int) -> Any:
+        return _compile(function, _signature(function, **{first: types.literal(value)}), nogil=True)
+
+    @functools.wraps(function)
+    def call(*args: Any) -> Any:
+        return compiled(args[0]).entry_point(*args)
 
     return cast(F, call)
 

@@ -21,7 +21,7 @@ def warmed(rows: Rows, centers: Doubles, max_iter: int, rng: np.random.Generator
     for step in sampling_steps(rows, len(centers)):
         sample = thinned(rows, step, rng)
         sample.share_allowance(rows)
-        lloyd = Lloyd(Assigner(sample), centers, "keep")
+        lloyd = Lloyd(Assigner(sample, warm=True), centers, "keep")
         run = lloyd.run(MOVING, max_iter)
         if run.distinct_rows or run.changed < QUIET:
             break

@@ -13,7 +13,7 @@ from kentron.rows import frames, passes
 from kentron.rows.base import Rows
 from kentron.rows.checks import as_matrix, require_directions, require_finite
 from kentron.rows.pairs import all_distances
-from kentron.rows.source import Frame, source_of
+from kentron.rows.source import NARROW, Frame, source_of
 from kentron.rows.totals import Ledger, Totals, tally
 
 SAMPLE_SIZE = 31
@@ -32,6 +32,8 @@ class DenseRows(Rows):
         super().__init__(self.array.shape, sample_weight, n_threads, cosine)
         self.nbytes, self.values_per_row = self.array.nbytes, self.width
         self.sketch_row_bytes = self.width * self.array.itemsize
+        # Loops over so few columns cost more than their arithmetic, unless the width is a constant.
+        self._narrow = self.width if self.width <= NARROW else 0
         self._read_through(NO_DOUBLES)
         if cosine:
             self._read_through(self._unit_factors())
@@ -158,7 +160,7 @@ class DenseRows(Rows):
         return found[:size]
 
     def tally(self, ledger: Ledger, rows: Span, clusters: Span, change: Doubles) -> None:
-        tally(self.table, ledger, self.new_batch(), *rows, *clusters, change)
+        tally(self._narrow, self.table, ledger, self.new_batch(), *rows, *clusters, change)
 
     def totals(self, labels: Ints, k: int) -> Totals:
         totals = super().totals(labels, k)
@@ -171,7 +173,9 @@ class DenseRows(Rows):
     def _sum_distances(self, centers: Doubles, labels: Ints, scale: float, kept: Floats) -> float:
         def task(first: int, last: int) -> float:
             measure = centers, labels, scale, len(kept) > 0, kept
-            return passes.sum_distances(self.table, self.new_batch(), first, last, *measure)
+            return passes.sum_distances(
+                self._narrow, self.table, self.new_batch(), first, last, *measure
+            )
 
         return sum(self.map_spans(task))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kentron.kernels.arrays import Doubles, Floats, Ints
-from kentron.kernels.jit import helper, invoke, kernel
+from kentron.kernels.jit import helper, invoke, kernel, specialized
 from kentron.kernels.memory import skip
 from kentron.kernels.structs import struct
 from kentron.rows.cosine import DIRECTION_GRID, unit_factor
@@ -40,8 +40,9 @@ def find_factors(table: Table, batch: Doubles, first: int, last: int, factors: D
             factors[start + r] = unit_factor(row, table.plain.offset, source.width)
 
 
-@kernel
+@specialized
 def sum_distances(
+    narrow: int,
     table: Table,
     batch: Doubles,
     first: int,
@@ -52,13 +53,17 @@ def sum_distances(
     keep: bool,
     kept: Floats,
 ) -> float:
-    """The weighted sum of the rows' scaled squared distances to their own centres."""
+    """The weighted sum of the rows' scaled squared distances to their own centres.
+
+    `narrow` is their width, or 0 for any.
+    """
     source, total = table.source, 0.0
+    width = narrow or source.width
     for start in range(first, last, source.batch):
         part = 0.0
         for r in range(read_batch(source, table.plain, start, last, batch)):
-            center = skip(centers, labels[start + r] * source.width)
-            term = squared_distance(skip(batch, r * source.pitch), center, source.width, scale)
+            center = skip(centers, labels[start + r] * width)
+            term = squared_distance(skip(batch, r * source.pitch), center, width, scale)
             weight = table.weights[start + r] if table.weighted else 1.0
             term = term if weight > 0 else 0.0
             part += weight * term

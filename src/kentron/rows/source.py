@@ -18,7 +18,7 @@ from kentron.rows.exact import compare
 from kentron.rows.stored import RUN, UNIT, fitting, gather_stored, load_stored, stored_code
 
 MAX_BATCH = 32
-NARROW = 4  # rows up to this wide are faster to read value by value
+NARROW = 4  # rows up to this wide fit one short vector, and get into a tile value by value
 SQUARE = WIDTH * WIDTH
 READ_AHEAD = 256  # bytes
 
@@ -56,7 +56,7 @@ def source_of(array: NDArray[Any], factors: Doubles) -> Source:
     (count, width), (row_stride, column_stride) = array.shape, array.strides
     address, pitch = array.ctypes.data, round_up(width, RUN)
     last_run = 0
-    if column_stride == array.itemsize and width > NARROW:
+    if column_stride == array.itemsize:
         last_run = address + max((count - 1) * row_stride, 0) - (pitch - width) * column_stride
     batch = min(max(2048 // pitch, 4), MAX_BATCH)
     layout = address, row_stride, column_stride, width, pitch, batch, last_run
@@ -75,7 +75,15 @@ def _readers(dtype: np.dtype[Any], unit: bool) -> tuple[int, int, int, int]:
 def _read(stored: int, source: Source, frame: Frame, rows: Ints, count: int, out: Floats) -> None:
     """out[r * pitch + f] = column f of rows[r], in the frame. The padding may receive anything."""
     offset, step = fitting(stored, out, frame.offset32, frame.offset), source.column_stride
-    r = 0
+    r, shift = 0, load(offset, 0, NARROW)
+    while source.width <= NARROW and r < count:
+        at = source.address + rows[r] * source.row_stride
+        if at > source.last_run:
+            break
+        factor = source.factors[rows[r]] if stored & UNIT else 1.0
+        few = cast_like(load_stored(stored, at, NARROW), offset) * factor * factor
+        store(out, r * RUN, fma(few, frame.scale, shift))
+        r += 1
     while r < count and source.address + rows[r] * source.row_stride <= source.last_run:
         at, line = source.address + rows[r] * source.row_stride, skip(out, r * source.pitch)
         ahead, f = source.address + rows[min(r + 2, count - 1)] * source.row_stride, 0
@@ -106,7 +114,7 @@ def _read_tile(stored: int, source: Source, frame: Frame, rows: Ints, tile: Floa
     for lane in range(LANES):
         addresses[lane] = source.address + rows[lane] * source.row_stride
         highest = max(highest, addresses[lane])
-    if highest > source.last_run:
+    if highest > source.last_run or source.width <= NARROW:
         for f in range(source.width):
             for lane in range(0, LANES if source.width > NARROW else 0, 8):
                 prefetch(addresses[lane] + f * step + READ_AHEAD)

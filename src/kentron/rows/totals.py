@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kentron.kernels.arrays import Doubles, Ints, round_up
-from kentron.kernels.jit import helper, invoke, kernel
+from kentron.kernels.jit import helper, invoke, kernel, specialized
 from kentron.kernels.lanes import absolute, fma, lane_bits, lane_sum, load, splat, store
 from kentron.kernels.memory import append_lanes, skip, stack
 from kentron.kernels.processor import LANES
@@ -101,8 +101,9 @@ def note_loss(extras: Doubles, weight: float, mass: float) -> None:
     extras[LOST_MASS] += weight * mass
 
 
-@kernel
+@specialized
 def tally(
+    narrow: int,
     table: Table,
     ledger: Ledger,
     batch: Doubles,
@@ -112,9 +113,12 @@ def tally(
     high: int,
     change: Doubles,
 ) -> None:
-    """`Rows.tally` for dense rows first to last, and clusters low to high."""
+    """`Rows.tally` for dense rows first to last, and clusters low to high.
+
+    `narrow` is their width, or 0 for any.
+    """
     source = table.source
-    width, moved, count = source.width, stack(np.int32, LIST_ROOM), 0
+    width, moved, count = narrow or source.width, stack(np.int32, LIST_ROOM), 0
     for start in range(first, last, LANES):
         new, old = load(ledger.labels, start), load(ledger.counted, start)
         ours = ((new >= low) & (new < high)) | ((old >= low) & (old < high))
