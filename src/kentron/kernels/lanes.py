@@ -97,6 +97,14 @@ def load(code: Code, pointer: Operand, offset: Operand, width: Operand | None = 
     return code.builder.load(code.address(pointer, offset, vector), align=1)
 
 
+@primitive(lambda pointer, offset, mask: Vector(pointer.dtype, mask.width))
+def load_where(code: Code, pointer: Operand, offset: Operand, mask: Operand) -> Any:
+    """The other lanes are zero, and their memory is not touched."""
+    vector = code.context.get_value_type(code.result)
+    place, name = code.address(pointer, offset, vector), _suffix(code.result)
+    return code.call(f"llvm.masked.load.{name}.p0", vector, place, I32(1), mask.value, vector(None))
+
+
 @primitive(nothing)
 def store(code: Code, pointer: Operand, offset: Operand, vector: Operand) -> None:
     """Write the lanes from pointer[offset] on. Doubles round to floats; int bits go unchanged."""

@@ -12,6 +12,7 @@ from kentron.kernels.threads import Span
 from kentron.rows import frames, passes
 from kentron.rows.base import Rows
 from kentron.rows.checks import as_matrix, require_directions, require_finite
+from kentron.rows.own_centers import measures_for, sum_distances
 from kentron.rows.pairs import all_distances
 from kentron.rows.source import NARROW, Frame, source_of
 from kentron.rows.totals import Ledger, Totals, tally
@@ -171,11 +172,11 @@ class DenseRows(Rows):
         return (self.array[first:last] for first, last in self.blocks(2**18 // self.width + 1))
 
     def _sum_distances(self, centers: Doubles, labels: Ints, scale: float, kept: Floats) -> float:
+        measures = measures_for(self.array.dtype, self.cosine, self._narrow)
+        given = centers, labels, scale, len(kept) > 0, kept
+
         def task(first: int, last: int) -> float:
-            measure = centers, labels, scale, len(kept) > 0, kept
-            return passes.sum_distances(
-                self._narrow, self.table, self.new_batch(), first, last, *measure
-            )
+            return sum_distances(self.table, measures, self.new_batch(), first, last, *given)
 
         return sum(self.map_spans(task))
 

@@ -17,7 +17,7 @@ from kentron.rows.exact import (
     rescued_distance,
     squared_distance,
 )
-from kentron.rows.passes import kept_term
+from kentron.rows.own_centers import kept_term
 from kentron.rows.stored import load_stored
 from kentron.rows.totals import EXTRA, WEIGHT, Ledger, note_loss
 

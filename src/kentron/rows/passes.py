@@ -4,15 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kentron.kernels.arrays import Doubles, Floats, Ints
-from kentron.kernels.jit import helper, invoke, kernel, specialized
+from kentron.kernels.arrays import Doubles, Ints
+from kentron.kernels.jit import invoke, kernel
 from kentron.kernels.memory import skip
 from kentron.kernels.structs import struct
 from kentron.rows.cosine import DIRECTION_GRID, unit_factor
-from kentron.rows.exact import squared_distance
 from kentron.rows.source import Frame, Source, read_batch
-
-LEAST_KEPT, MOST_KEPT = 2.0**-120, 2.0**90
 
 
 @struct
@@ -25,12 +22,6 @@ class Table(NamedTuple):
     weights: Doubles
 
 
-@helper
-def kept_term(squared: float, slack: float) -> float:
-    """A squared distance drawn into float32's range, and 0 only for a row on its centre."""
-    return min(max(squared, LEAST_KEPT), MOST_KEPT) if squared > slack else 0.0
-
-
 @kernel
 def find_factors(table: Table, batch: Doubles, first: int, last: int, factors: Doubles) -> None:
     source = table.source
@@ -38,39 +29,6 @@ def find_factors(table: Table, batch: Doubles, first: int, last: int, factors: D
         for r in range(read_batch(source, table.plain, start, last, batch)):
             row = skip(batch, r * source.pitch)
             factors[start + r] = unit_factor(row, table.plain.offset, source.width)
-
-
-@specialized
-def sum_distances(
-    narrow: int,
-    table: Table,
-    batch: Doubles,
-    first: int,
-    last: int,
-    centers: Doubles,
-    labels: Ints,
-    scale: float,
-    keep: bool,
-    kept: Floats,
-) -> float:
-    """The weighted sum of the rows' scaled squared distances to their own centres.
-
-    `narrow` is their width, or 0 for any.
-    """
-    source, total = table.source, 0.0
-    width = narrow or source.width
-    for start in range(first, last, source.batch):
-        part = 0.0
-        for r in range(read_batch(source, table.plain, start, last, batch)):
-            center = skip(centers, labels[start + r] * width)
-            term = squared_distance(skip(batch, r * source.pitch), center, width, scale)
-            weight = table.weights[start + r] if table.weighted else 1.0
-            term = term if weight > 0 else 0.0
-            part += weight * term
-            if keep:
-                kept[start + r] = kept_term(term, source.slack * scale * scale)
-        total += part
-    return total
 
 
 @kernel

@@ -24,6 +24,12 @@ def _dtype(stored: Any) -> np.dtype[Any]:
     return np.dtype((stored.literal_value % UNIT).to_bytes(4, "little").rstrip(b"\0").decode())
 
 
+@primitive(lambda stored: types.int64)
+def stored_size(code: Code, stored: Operand) -> Any:
+    """The bytes of one value."""
+    return I64(_dtype(stored.type).itemsize)
+
+
 def _exact_float(stored: Any) -> Any:
     """The narrowest float type that holds the stored values."""
     dtype = _dtype(stored)
