@@ -8,6 +8,7 @@ from kentron.kernels.arrays import Doubles, Ints, round_up
 from kentron.kernels.jit import helper, invoke, kernel, specialized
 from kentron.kernels.lanes import absolute, fma, lane_bits, lane_sum, load, splat, store
 from kentron.kernels.memory import append_lanes, skip, stack
+from kentron.kernels.primitive import keep_rolled
 from kentron.kernels.processor import LANES
 from kentron.kernels.structs import struct
 from kentron.kernels.threads import SPAN_MULTIPLE
@@ -83,14 +84,23 @@ def _add_scaled(line: Doubles, row: Doubles, width: int, factor: float) -> float
     if width >= 8:
         masses = splat(0.0, 8)
         while f + 8 <= width:
+            keep_rolled()
             values = load(row, f, 8)
             store(line, f, fma(values, factor, load(line, f, 8)))
             masses += absolute(values)
             f += 8
         mass = lane_sum(masses)
-    for tail in range(width & 7):
-        line[f + tail] += factor * row[f + tail]
-        mass += abs(row[f + tail])
+    if width & 4:
+        four = load(row, f, 4)
+        store(line, f, fma(four, factor, load(line, f, 4)))
+        mass, f = mass + lane_sum(absolute(four)), f + 4
+    if width & 2:
+        two = load(row, f, 2)
+        store(line, f, fma(two, factor, load(line, f, 2)))
+        mass, f = mass + lane_sum(absolute(two)), f + 2
+    if width & 1:
+        line[f] += factor * row[f]
+        mass += abs(row[f])
     return mass
 
 
