@@ -10,6 +10,7 @@ from kentron.seed.draws import cap_masses, draw_along, draw_by_distance, evenly
 
 # Even draws cannot miss a row that is due two of them, and more would be wasted on it.
 MOST_DRAWS = 3
+TYPICAL_ROWS = 256  # which place the mean well enough, and spare a pass over all the rows
 
 
 class Sample(NamedTuple):
@@ -48,15 +49,18 @@ def sample_by_distance(
     return Sample(listed, times / (squared[listed] + floors[labels[listed]]))
 
 
-def draw_about_mean(rows: Measurable, size: int, rng: np.random.Generator) -> Sample:
-    """About `size` rows, drawn by their distance from the mean."""
-    labels = np.zeros(rows.count, np.int32)
-    squared = rows.own_distances(rows.means(labels, 1), labels)
+def draw_about_mean(
+    rows: Measurable, size: int, rng: np.random.Generator, typical: Measurable | None = None
+) -> Sample:
+    """About `size` rows, drawn by their distance from their mean, or that of some `typical` ones."""
+    labels, typical = np.zeros(rows.count, np.int32), typical or rows
+    squared = rows.own_distances(typical.means(labels[: typical.count], 1), labels)
     return sample_by_distance(rows, squared, labels, np.array([rows.total_weight]), size, rng)
 
 
 def sample_about_mean(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
-    return rows.subset(*draw_about_mean(rows, size, rng))
+    typical = thinned(rows, rows.count // TYPICAL_ROWS + 1, rng)
+    return rows.subset(*draw_about_mean(rows, size, rng, typical))
 
 
 def thinned(rows: Rows, step: int, rng: np.random.Generator) -> Rows:
