@@ -24,7 +24,7 @@ class PartedStages(Stages):
             centers = self._find("seeding", lambda: seeding(self.rng))
         elif sample := survey.sample:
             del survey
-            is_final = options.train_size is not None and size < rows.count
+            is_final = options.train_size is not None or size >= rows.count
             followed = options.callback if is_final else None
             stages = Stages(
                 self.k, self.start, replace(options, callback=followed), self.bar, self.checkpoint
@@ -35,7 +35,7 @@ class PartedStages(Stages):
             if is_final and not run.distinct_rows:
                 return self._label(assigner, run)
             centers = run.centers
-            if options.tol == "auto" and size < rows.count:
+            if options.tol == "auto":
                 tolerance = rows.sampled_tol
         assert centers is not None
         return self._finish(Lloyd(assigner, centers, options.empty), tolerance)

@@ -66,6 +66,14 @@ def test_the_sample_keeps_a_rare_far_group(shards, options):
     assert_exact(result, X)
 
 
+@pytest.mark.parametrize("form", ["npy", "columns"])
+def test_few_rows_get_the_default_fit_in_memory(shards, form):
+    X = inputs.make("clustered", 30_000, 5)
+    result, expected = kentron.fit(getattr(shards, form)(X), 12), kentron.fit(X, 12)
+    assert_array_equal(result.centers, expected.centers)
+    assert_same_fit(result, expected)
+
+
 def test_threads_change_no_bit(shards):
     paths = shards.npy(inputs.make("normal", 200_000, 16))
     one, three = (

@@ -52,7 +52,7 @@ def sample_by_distance(
 def draw_about_mean(
     rows: Measurable, size: int, rng: np.random.Generator, typical: Measurable | None = None
 ) -> Sample:
-    """About `size` rows, drawn by their distance from their mean, or that of some `typical` ones."""
+    """About `size` rows, drawn by distance from their mean, or from that of `typical` ones."""
     labels, typical = np.zeros(rows.count, np.int32), typical or rows
     squared = rows.own_distances(typical.means(labels[: typical.count], 1), labels)
     return sample_by_distance(rows, squared, labels, np.array([rows.total_weight]), size, rng)
