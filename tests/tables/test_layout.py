@@ -40,6 +40,10 @@ TABLE = f"name,x,y\n{ROWS}"
         f"name,x,y\n-,-,-\n{ROWS}",
         TABLE.replace("\nC", "\n\n  \n,,\nC"),
         TABLE.replace("\nC", "\nname,x,y\nC"),
+        TABLE.replace("\nC", "\n\ufeffname,x,y\nC"),
+        f"{TABLE}Total,9.5,130\nConfidential\n",
+        f"{TABLE}\nPrinted,2024-01-02,Page 1 of 1\n",
+        f"{TABLE}Mean,3.2,43\nStd Dev,1.8,25\nMin,1.5,20\nMax,5,70\nCount,3,3\n",
         f"{TABLE}Total,9.5,130\nAverage,3.2,43\n",
         f"{TABLE}\nSource: a survey, in May, of three, by post\n",
         f"{TABLE}(3 rows)\n",
@@ -91,6 +95,37 @@ def test_total_as_a_category_is_data(read):
 def test_subtotals_are_not_data(read):
     rows = "a,1\nb,2\nSubtotal,3\nc,4\nd,5\ne,6\nf,7\nSubtotal,22\nGrand Total,25\n"
     assert read(f"name,n\n{rows}")["n"] == [1, 2, 4, 5, 6, 7]
+
+
+@pytest.mark.parametrize("label", ["{} Total", "Total for {}", "{} Ergebnis", "{} 集計"])
+def test_subtotals_named_for_their_groups_are_not_data(read, label):
+    rows = (
+        f"a,$1,10\nb,$2,30\n{label.format('Leeds')},$3,40\n"
+        f"c,$4,5\n{label.format('York')},$4,5\n{label.format('North')},$7,45\n"
+        f"d,$8,1\ne,$9,2\n{label.format('Kent')},$17,3\n{label.format('UK')},$24,48\n"
+    )
+    assert read(f"name,x,y\n{rows}")["x"] == [1, 2, 4, 8, 9]
+
+
+def test_names_that_sound_like_totals_are_data(read):
+    assert read("name,x,y\na,1,7\nb,2,8\nColgate Total,3,9\nMax,4,1\n")["x"] == [1, 2, 3, 4]
+    rows = "a,1,7\nb,2,8\nc Total,3,15\n" + "d,1,1\ne Total,5,4\n" * 3
+    assert len(read(f"name,x,y\n{rows}f,2,2\n")["x"]) == 10
+
+
+def test_a_first_or_last_row_of_rounded_sums_and_an_average_is_not_data(read):
+    rows = "".join(f"shop,{n * 100},{n % 4},{n}%\n" for n in range(1, 8))
+    for body in f"World,2801,12,4%\n{rows}", f"{rows},2801,12,4%\n":
+        assert read(f"name,a,b,c\n{body}")["c"] == [1, 2, 3, 4, 5, 6, 7]
+
+
+def test_rows_of_lists_below_an_empty_row_are_data(read):
+    assert read('name,v\na,"[1, 2]"\n\nb,"[3, 4]"\nc,"[5, 6]"\n')["v[0]"] == [1, 3, 5]
+
+
+def test_years_below_merged_names_are_not_data(read):
+    columns = read("Shop,Sales,,Staff,\n,2023,2024,2023,2024\na,1,2,3,4\nb,5,6,7,8\nc,9,8,7,6\n")
+    assert list(columns.values()) == ["text", [1, 5, 9], [2, 6, 8], [3, 7, 7], [4, 8, 6]]
 
 
 @pytest.mark.parametrize("first", ["0,1", "age,2024"])

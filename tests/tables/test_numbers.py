@@ -22,6 +22,15 @@ def column(cells, delimiter="\t"):
         (["12,5 €", "7 €"], [12.5, 7]),
         (["58.10%", "0", "3%"], [58.1, 0, 3]),
         (["(12)", "3-", "\u22124", "\uff11\uff12"], [-12, -3, -4, 12]),
+        (["CHF 1'234.\u2013", "12.-", "3.50"], [1234, 12, 3.5]),
+        (["12,- €", "- €", "(3,5) €"], [12, 0, -3.5]),
+        (["(5.2)%", "(1.5%)", "3%"], [-5.2, -1.5, 3]),
+        (["AED 1,200.50", "AED 7"], [1200.5, 7]),
+        (["\u200e12", "7\u200b"], [12, 7]),
+        (["5-Mar", "17-Mar"], "dates"),
+        (["5 March", "1 April"], "dates"),
+        (["03.2024", "04.2024", "10.2024"], "dates"),
+        (["10.2024", "11.2024"], [10.2024, 11.2024]),
         (["5 kg", "7.5 kg", "0"], [5, 7.5, 0]),
         (["1", "NA", "n/a", "***", "#DIV/0!", "?", "", "nan", "-"], [1, *[None] * 8]),
         (["TRUE", "false", ""], [1, 0, None]),
@@ -50,6 +59,25 @@ def test_an_unclear_mark_needs_a_flag(read, save, cell, delimiter):
     other = ".,".replace(cell[1], "")
     assert read(content, decimal=cell[1])["x"] == [1.234, 5]
     assert read(content, decimal=other)["x"] == [1234, 5]
+
+
+def test_points_beside_whole_hundreds_need_a_flag_between_tabs(read, save):
+    cells = ["1.595", "987", "2.040", "12.300"]
+    with pytest.raises(ValueError, match=r"could be 1595 or 1\.595\. Pass --decimal"):
+        kentron.segment(save(column(cells)), 1)
+    assert read(column(cells), decimal=",")["x"] == [1595, 987, 2040, 12300]
+    assert read(column([*cells, "0.5"]))["x"] == [1.595, 987, 2.04, 12.3, 0.5]
+    assert read(column(["1.595", "987.000", "2.040", "0"]))["x"] == [1.595, 987, 2.04, 0]
+
+
+def test_a_month_is_no_sign_of_a_decimal_point(read):
+    assert read("month;a;b\n03.2024;1.234;0,5\n04.2024;987;1\n")["a"] == [1234, 987]
+
+
+def test_months_and_telephone_numbers_are_not_measurements(save):
+    rows = "".join(f"{202401 + n},+4477009001{n * 7:02},{n % 3}\n" for n in range(9))
+    skipped = kentron.segment(save(f"period,contact,n\n{rows}"), 2).skipped
+    assert [left.reason for left in skipped] == ["dates", "an identifier"]
 
 
 def test_commas_in_a_comma_separated_file_are_thousands_and_it_says_so(save):

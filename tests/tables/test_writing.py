@@ -3,6 +3,7 @@ import zipfile
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -137,3 +138,31 @@ def test_a_workbooks_title_and_header_keep_their_types():
     kentron.segment("in.xlsx", 2).write("out.xlsx")
     rows = list(openpyxl.load_workbook("out.xlsx")["data"].values)
     assert rows[:2] == [(*top[0], None), (*top[1], "cluster")]
+
+
+@pytest.mark.parametrize("code", ["02134", "+447700900123", "12E3"])
+def test_a_code_far_down_keeps_its_spelling(save, code):
+    rows = "".join(f"{code if n == 2501 else 90000 - 3 * n},{n % 7}\n" for n in range(9000))
+    segments = kentron.segment(save(f"zip,n\n{rows}"), 2)
+    segments.write("out.parquet")
+    segments.write("out.xlsx")
+    assert pl.read_parquet("out.parquet").row(2501)[:2] == (code, 2)
+    assert kentron.segment("out.xlsx", 2).cells([2501])[0]["zip"] == code
+
+
+def test_pandas_nullable_columns_and_index_levels_are_kept():
+    frame = pd.DataFrame(
+        {
+            "land": ["UK", "UK"],
+            "town": ["York", "Hull"],
+            "id": pd.array([2**60 + 1, None], "Int64"),
+            "paid": pd.array([None, True], "boolean"),
+            "x": pd.array([1.5, 2.5], "Float64"),
+        }
+    )
+    kentron.segment(frame.set_index(["land", "town"]), 1).write("out.csv")
+    assert Path("out.csv").read_text().splitlines() == [
+        "land,town,id,paid,x,cluster",
+        f"UK,York,{2**60 + 1},,1.5,0",
+        "UK,Hull,,true,2.5,0",
+    ]

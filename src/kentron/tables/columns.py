@@ -122,6 +122,8 @@ def _are_dates(sample: Doubles, words: list[str], name: str) -> bool:
     # A spreadsheet's count of days, or seconds.
     if (words[0] in (*DATES, "dt") or is_event) and low > 10_000:
         return True
+    if low > 1900_00 and high < 2100_00:  # a year and a month
+        return bool(np.isin(sample % 100, range(1, 13)).all())
     day, month = sample % 100, sample // 100 % 100
     calendar = (day >= 1) & (day <= 31) & (month >= 1) & (month <= 12)
     return bool(low > 1900_00_00 and high < 2100_00_00 and calendar.all())

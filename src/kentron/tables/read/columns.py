@@ -18,7 +18,7 @@ from kentron.tables.read.numbers import (
     is_padded,
     read_numbers,
 )
-from kentron.tables.read.spelling import DATE, TRUTHS
+from kentron.tables.read.spelling import DATE, SHORT_DATE, TRUTHS
 from kentron.tables.settings import DecimalMark, Reading
 from kentron.tables.table import Column, Sheet
 from kentron.views.text import counted
@@ -37,6 +37,7 @@ class ColumnReader:
     sheet: Sheet
     reading: Reading
     decimal: DecimalMark | None  # of the whole file
+    points_may_group: bool
     positions: Longs | None
     notes: list[str] = field(default_factory=list)
 
@@ -69,7 +70,7 @@ class ColumnReader:
             return self._numbers(blank, cells, flags)
         digits = digits_of(probe)
         if 2 * len(digits) < len(probe):
-            are_dates = 2 * probe.str.contains(DATE).sum() > len(probe)
+            are_dates = 2 * probe.str.contains(f"{DATE}|{SHORT_DATE}").sum() > len(probe)
             return replace(blank, kind="dates" if are_dates else "text")
 
         decimal, column = self._decimal(blank, digits)
@@ -83,7 +84,10 @@ class ColumnReader:
                 f"as {example}. To use it, correct them or name them with --missing."
             )
             return replace(blank, kind="text", doubt=doubt)
-        padded = bool(is_padded(digits).any()) and not digits.str.contains("[.,]").any()
+        padded = (
+            bool(is_padded(pl.concat([digits, probe])).any())
+            and not digits.str.contains("[.,]").any()
+        )
         column = replace(column, unit=found.unit, padded=padded)
         return self._numbers(column, cells, found.values, found.bad)
 
@@ -104,7 +108,7 @@ class ColumnReader:
         if known or evidence.unclear is None:
             return known or ".", blank
         cell, delimiter = evidence.unclear, self.sheet.delimiter
-        if "." in cell and delimiter != ";":
+        if "." in cell and not self.points_may_group:
             return ".", blank
         if delimiter == ",":  # where the comma is the decimal mark, spreadsheets save with ;
             self.notes.append("Read commas within numbers as thousands marks (--decimal).")

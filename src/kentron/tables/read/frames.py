@@ -58,9 +58,11 @@ def _read_pandas(source: str, frame: Any) -> Sheet:
         frame = frame.to_frame()
     names = [str(name) for name in frame.columns]
     columns = [_series(column) for _, column in frame.items()]
-    if frame.index.name is not None or frame.index.dtype.kind not in "iu":  # row names
-        names.insert(0, str(frame.index.name or ""))
-        columns.insert(0, pl.Series([str(name) for name in frame.index], dtype=pl.Categorical))
+    for level in reversed(range(frame.index.nlevels)):
+        index = frame.index.get_level_values(level)
+        if index.name is not None or index.dtype.kind not in "iu":  # row names
+            names.insert(0, str(index.name or ""))
+            columns.insert(0, pl.Series([str(name) for name in index], dtype=pl.Categorical))
     return _sheet(source, pl.LazyFrame({str(at): c for at, c in enumerate(columns)}), names)
 
 
@@ -70,7 +72,8 @@ def _series(column: Any) -> pl.Series:
         values = column.to_numpy()
         return pl.Series(values.astype("M8[us]") if kind == "M" else values, nan_to_null=True)
     if kind in "biuf":
-        return pl.Series(column.to_numpy(float, na_value=np.nan), nan_to_null=True)
+        values = column.to_numpy(bool if kind == "b" else f"{kind}8", na_value=0)
+        return pl.Series(values).set(pl.Series(column.isna().to_numpy(bool)), None)
     if isinstance(next(iter(column.dropna()), None), list | np.ndarray):
         return pl.Series([np.ravel(cell).tolist() for cell in column], strict=False)
     text = pl.Series(column.astype(str).mask(column.isna(), "").tolist(), dtype=pl.String)

@@ -92,6 +92,9 @@ def find_header(source: str, lines: list[Line], certain: bool) -> tuple[Line | N
     count = next((count for count, line in enumerate(lines) if shape.is_data(line)), 0)
     top, first, below = lines[:count], lines[count], lines[count + 1 :]
 
+    for above, line, after in zip(lines[:count], lines[1:], lines[2:], strict=False):
+        if _are_years_under_merged_names(above, line, after):
+            return line, line.at + 1
     names = _best_names([line for line in top if shape.is_names(line)], shape)
     if _has_numbers_for_names(first, below, names):
         return first, first.at + 1
@@ -165,6 +168,13 @@ def _are_years(line: Line) -> bool:
     values = line.values()
     in_order = values in (sorted(set(values)), sorted(set(values), reverse=True))
     return len(values) > 1 and in_order and all(value in YEARS for value in values)
+
+
+def _are_years_under_merged_names(above: Line, line: Line, after: Line) -> bool:
+    """A name that spans several years is saved in the first of their columns alone."""
+    spans = len(above.filled) > 1 and line.numbers - above.filled - {0}
+    own, following = ([value in YEARS for value in row.values()] for row in (line, after))
+    return bool(spans) and len(own) > 1 and all(own) and not all(following or [False])
 
 
 def _is_long_run(line: Line) -> bool:

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from kentron.kernels.arrays import Doubles
 from kentron.tables.read.spelling import (
-    ACCOUNTING_ZERO,
     CURRENCY,
     DIGITS,
     MISSING,
     NUMBER,
     PLAIN_SIGNS,
+    RESPELLINGS,
+    SHORT_DATE,
 )
 from kentron.tables.settings import DecimalMark
 
@@ -50,12 +51,15 @@ class Evidence:
 def filled_cells(text: pl.Series, missing: Sequence[str]) -> pl.Series:
     """The cells with plain signs and no outer spaces, and null for each that means "missing"."""
     plain = text.str.normalize("NFKC").str.replace_many(PLAIN_SIGNS).str.strip_chars()
-    plain = plain.str.replace(ACCOUNTING_ZERO, "0")
-    return plain.set(plain.str.contains(MISSING) | plain.is_in(list(missing)), None)
+    is_named = plain.is_in(list(missing))
+    for pattern, spelling in RESPELLINGS.items():
+        plain = plain.str.replace(pattern, spelling.replace("\\", "$"))
+    return plain.set(plain.str.contains(MISSING) | is_named, None)
 
 
 def digits_of(cells: pl.Series) -> pl.Series:
     """The digits and separators of the cells that look like numbers."""
+    cells = cells.filter(~cells.str.contains(SHORT_DATE))
     digits = cells.str.extract_groups(NUMBER).struct.field("digits")
     return digits.filter(digits.str.contains("|".join(DIGITS.values())))
 
@@ -72,9 +76,16 @@ def evidence_in(digits: pl.Series) -> Evidence:
 
 
 def is_padded[Text: (pl.Series, pl.Expr)](text: Text) -> Text:
-    """Whether a whole number has a leading zero."""
-    digits_alone = ~text.str.contains_any([".", ",", "e", "E"])
-    return text.str.starts_with("0") & (text.str.len_bytes() > 1) & digits_alone
+    """Whether a whole number has a leading zero, or the plus of a telephone number."""
+    return text.str.contains(r"^(?:0[0-9][0-9 ']*|\+[0-9]{10,})$")
+
+
+def may_group_by_points(head: pl.DataFrame) -> bool:
+    """Whether a column mixes 1.234 with 987, as fixed decimals would not."""
+    text = pl.col(pl.String)
+    pointed = text.str.contains(r"^[^0-9.]*[1-9][0-9]{0,2}\.[0-9]{3}[^0-9]*$").sum() > 2
+    whole = text.str.contains(r"^[^0-9.]*[1-9][0-9]{2}[^0-9]*$").any()
+    return any(verdict.item() for verdict in head.select(pointed & whole))
 
 
 def plain_numbers[Text: (pl.Series, pl.Expr)](text: Text, decimal: DecimalMark) -> Text:

@@ -1,11 +1,14 @@
 """Tells the rows of data from the empty rows, totals and notes among them."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from kentron.kernels.arrays import Doubles
 from kentron.tables.errors import quoted
 from kentron.tables.read.numbers import read_numbers
 from kentron.tables.read.spelling import is_gap, is_number
@@ -19,7 +22,13 @@ TOTAL = (
     r"(?i)^\s*(?:(?:grand |sub-? ?)?totals?|summe|gesamt|totaal|totale|total général"
     r"|合計|総計|小計|合计|итого):?\s*$"
 )
-_STATISTIC = re.compile(rf"{TOTAL}|\s*(?:totals?\b.*|sum|mean|median|average|avg\.?|all):?\s*")
+TOTAL_WORD = r"(?i)total|totaal|^sum | sum$|summe|gesamt|ergebnis|итог|[計计]"
+FEWEST_SUMMED = 5  # rows, below which a sum may be chance
+ROUNDING = 0.005  # a total is of the amounts before they were rounded for show
+_STATISTIC = re.compile(
+    rf"{TOTAL}|\s*(?:totals?\b.*|sum|mean|median|average|avg\.?|all|overall|count|rows|variance"
+    r"|(?:min|max)imum|std|st(?:d|andard)?\.? ?dev(?:\.|iation)?):?\s*"
+)
 _REMARK = re.compile(r"[*(©¹†].*|.*\D:.*|(?:\S+\s+){3}.*|\d+ rows?\b.*", re.DOTALL)
 
 
@@ -37,12 +46,24 @@ def data_rows(
     empty = _empty_rows(cells) & ~marked
     if keep_totals:
         return ~empty, ()
+
+    @cache
+    def numbers(name: str) -> Doubles:
+        column = cells[name]
+        is_text = column.dtype == pl.String
+        return read_numbers(column, decimal, ()).values if is_text else column.to_numpy()
+
     other = _labelled_rows(sheet, cells) & ~empty
+    other |= _subtotals(cells, numbers, empty | other)
     for at in reversed(np.flatnonzero(~empty & ~other)[1:][-LONGEST_FOOTER:].tolist()):
-        above = ~empty[:at] & ~other[:at]
-        if not (_is_note(cells, at, empty) or _is_summary(cells, at, above, decimal)):
+        passed = empty | other
+        is_remark = _is_note(cells, at, passed) or _is_statistic(cells, at)
+        if not (is_remark or _holds_sums(cells, numbers, at, passed)):
             break
         other[at] = True
+    if not (passed := empty | other).all():
+        top = int(passed.argmin())  # statistical offices put "World" or "All" first
+        other[top] = _holds_sums(cells, numbers, top, passed)
     notes: tuple[str, ...] = ()
     if other.any():
         first = quoted(", ".join(_filled(cells, int(other.argmax()))))
@@ -80,9 +101,44 @@ def _labelled_rows(sheet: Sheet, cells: pl.DataFrame) -> NDArray[np.bool_]:
         for at, *row in marked.head(10_000).iter_rows():
             found[at] |= len(_texts(row)) == 1
     if sheet.header and all(dtype == pl.String for dtype in cells.dtypes):
-        same = [pl.col(str(at)).fill_null("") == name for at, name in enumerate(sheet.header[:50])]
+        same = [  # each of several joined files may start with a byte-order mark
+            pl.col(str(at)).fill_null("").is_in([name, f"\ufeff{name}"])
+            for at, name in enumerate(sheet.header[:50])
+        ]
         found |= cells.select(pl.all_horizontal(same)).to_series().to_numpy()
     return found
+
+
+def _subtotals(
+    cells: pl.DataFrame, numbers: Callable[[str], Doubles], passed: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """Rows such as "East Total", if they hold the sums of their group: "Total Wine" does not."""
+    named = np.zeros(cells.height, bool)
+    for column in cells[:, :LABEL_COLUMNS]:
+        if column.dtype == pl.String:
+            named |= column.str.contains(TOTAL_WORD).fill_null(False).to_numpy()
+    if not (named & ~passed).any() or 2 * named.sum() > len(named):
+        return named & passed
+    places, is_data = np.flatnonzero(named), ~named & ~passed
+    filled, sums = np.zeros((2, len(places)), int)
+    for name in _numeric_names(cells, int(places[-1])):
+        own = np.nan_to_num(numbers(name)[places])
+        with np.errstate(all="ignore"):  # an infinite cell is reported later
+            group = np.diff(np.nancumsum(numbers(name) * is_data)[places], prepend=0)
+        filled += own != 0
+        sums += (own != 0) & np.isclose(group, own, rtol=ROUNDING, atol=0)
+    ends = np.cumsum(is_data)[places]
+    # Some cells may be averages, but in a short group one cell may match by chance.
+    needed = np.where(np.diff(ends, prepend=0) < FEWEST_SUMMED, filled // 2 + 1, filled / 2)
+    # The totals of larger groups follow straight on.
+    found = np.isin(ends, ends[sums >= np.maximum(needed, 1)])
+    named[places] = found & (found.mean() >= 0.5)  # a few among many are chance too
+    return named
+
+
+def _numeric_names(cells: pl.DataFrame, at: int) -> list[str]:
+    """The columns that may have a number in this row."""
+    return [c.name for c in cells if c.dtype != pl.String or is_number(c[at] or "")]
 
 
 def _texts(row: list[str | float | None]) -> list[str]:
@@ -94,37 +150,45 @@ def _filled(cells: pl.DataFrame, at: int) -> list[str]:
     return _texts(list(cells.row(at)))
 
 
-def _is_note(cells: pl.DataFrame, at: int, empty: NDArray[np.bool_]) -> bool:
-    """A remark alone in its row, a "Source:" with its value, or words below an empty row."""
+def _is_note(cells: pl.DataFrame, at: int, passed: NDArray[np.bool_]) -> bool:
+    """A remark alone in its row, a "Source:" with its value, or words below a gap or a total."""
     filled = _filled(cells, at)
-    if not filled or len(filled) > 2:
+    if len(filled) == 2 < cells.width and filled[0].rstrip().endswith(":"):
+        return True
+    if all(map(is_gap, filled)) or any(is_number(cell) and " row" not in cell for cell in filled):
         return False
-    if len(filled) == 2:
-        return cells.width > 2 and filled[0].rstrip().endswith(":")
-    if is_gap(filled[0]) or (is_number(filled[0]) and " row" not in filled[0]):
-        return False
-    return bool(empty[max(at - 10, 0) : at].any() or _REMARK.fullmatch(filled[0]))
+    if len(filled) == 1 and _REMARK.fullmatch(filled[0]):
+        return True
+    # Data may spell out its gaps, or be lists and truths alone.
+    is_unlike_data = len(filled) == 1 or any(map(is_number, _filled(cells, int(passed.argmin()))))
+    is_set_apart = bool(passed[max(at - 10, 0) : at].any())
+    return is_set_apart and is_unlike_data and not any(map(is_gap, filled))
 
 
-def _is_summary(
-    cells: pl.DataFrame, at: int, above: NDArray[np.bool_], decimal: DecimalMark
-) -> bool:
-    """A last row named as a statistic, or one that holds the sums of the rows above it."""
+def _is_statistic(cells: pl.DataFrame, at: int) -> bool:
     for column in cells[:, :LABEL_COLUMNS]:
         label = column[at]
-        if isinstance(label, str) and _STATISTIC.fullmatch(label) and (column == label).sum() == 1:
-            return True
-    sums = 0
-    for column in cells:
-        if column.dtype != pl.String:
-            values = column.to_numpy()
-        elif is_number(column[at] or ""):
-            values = read_numbers(column, decimal, ()).values
-        else:
-            continue
+        if isinstance(label, str) and (column == label).sum() == 1:
+            near = column[max(at - 5, 0) : at + 6].str.to_lowercase()
+            extremes = {"min", "max"}  # either alone is somebody's name
+            if _STATISTIC.fullmatch(label) or (label.lower() in extremes <= set(near)):
+                return True
+    return False
+
+
+def _holds_sums(
+    cells: pl.DataFrame, numbers: Callable[[str], Doubles], at: int, passed: NDArray[np.bool_]
+) -> bool:
+    """Whether most of a row's numbers are sums of the other rows. The rest may be averages."""
+    others = ~passed
+    others[at] = False
+    sums = misses = 0
+    for name in _numeric_names(cells, at):
+        values = numbers(name)
         if np.isnan(values[at]) or values[at] == 0:
             continue
-        if not np.isclose(np.nansum(values[:at][above]), values[at], rtol=1e-6, atol=0):
+        if np.isclose(np.nansum(values[others]), values[at], rtol=ROUNDING, atol=0):
+            sums += 1
+        elif (misses := misses + 1) > sums + 1:
             return False
-        sums += 1
-    return sums >= 2 and int(above.sum()) >= 5
+    return sums > max(misses, 1) and int(others.sum()) >= FEWEST_SUMMED

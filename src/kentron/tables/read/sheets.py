@@ -10,7 +10,13 @@ from kentron.kernels.arrays import NO_DOUBLES, Longs
 from kentron.tables.errors import InputError
 from kentron.tables.read.body import load
 from kentron.tables.read.columns import DECIMAL_COMMA, PROBE_ROWS, ColumnReader
-from kentron.tables.read.numbers import DOMINANT, digits_of, evidence_in, filled_cells
+from kentron.tables.read.numbers import (
+    DOMINANT,
+    digits_of,
+    evidence_in,
+    filled_cells,
+    may_group_by_points,
+)
 from kentron.tables.read.rows import data_rows
 from kentron.tables.settings import DecimalMark, Reading
 from kentron.tables.table import Column, Sheet, Table, name_key
@@ -22,7 +28,10 @@ def table_of(sheet: Sheet, reading: Reading) -> Table:
     head = sheet.body.head(PROBE_ROWS).collect()
     decimal = reading.decimal or _decimal_of_file(head)
     # Between semicolons, a point may well be a thousands mark.
-    cells, marked = load(sheet, head, decimal or (None if sheet.delimiter == ";" else "."))
+    points_may_group = not decimal and (
+        sheet.delimiter == ";" or (sheet.delimiter == "\t" and may_group_by_points(head))
+    )
+    cells, marked = load(sheet, head, None if points_may_group else decimal or ".")
 
     positions, notes = None, sheet.notes
     if decimal == "," and not reading.decimal and sheet.delimiter:
@@ -36,7 +45,7 @@ def table_of(sheet: Sheet, reading: Reading) -> Table:
     if not n_rows:
         raise InputError(f"{sheet.source}: a header with no rows below it. Add rows of numbers.")
 
-    reader = ColumnReader(sheet, reading, decimal, positions)
+    reader = ColumnReader(sheet, reading, decimal, points_may_group, positions)
     waiting = cells.get_columns()[::-1]
     del cells  # so that each column's memory is freed once it is read
     columns = [

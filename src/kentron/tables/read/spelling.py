@@ -3,7 +3,10 @@
 import re
 import unicodedata
 
-CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫฿₴₦₱]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|CNY|Rs\.?|kr\.?)"
+CURRENCY = (
+    r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫฿₴₦₱]|R[sp]\.?|kr\.?|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|CNY|NZD|SGD|HKD"
+    r"|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|NGN|KES|AED|SAR|MXN|BRL|KRW|IDR|MYR|THB)"
+)
 _UNIT = r"[^-+0-9\s.,:;()\[\]/_#*?<>=&'\x22][^0-9\s,;()]{0,9}[23]?"
 NUMBER = (
     rf"^(?P<open>\(?)(?P<sign>[-+]?) ?(?P<currency>{CURRENCY}?) ?(?P<inner>[-+(]?)"
@@ -18,6 +21,7 @@ DIGITS = {
 }
 # After NFKC, which mends full-width digits and no-break spaces.
 PLAIN_SIGNS = {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
+PLAIN_SIGNS |= dict.fromkeys("\u200b\u200e\u200f", "")  # invisible, and pasted from web pages
 MISSING = (
     r"(?i)^(?:[-—+=.*?_/:#… ]*|#?n[./]? ?[ad]\.?|-?nan|nat|<na>|\\n|\(?(?:null|blank|empty)\)?|none"
     r"|nil|missing|unknown|not (?:available|applicable)|no data|k\. ?a\.|#[a-z/0]+[!?])$"
@@ -26,7 +30,17 @@ DATE = (
     r"(?i)^(?:[0-9]{1,4}[-/.年][0-9]{1,2}[-/.月][0-9]|[0-9]{4}[-/ ]?[-/q][0-9]|[0-9]{1,2}:[0-9]{2}"
     r"|(?:[0-9]{1,2}[-. ]+)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-., ]+[0-9])"
 )
-ACCOUNTING_ZERO = rf"^{CURRENCY} *-$"
+# Excel's 5-Mar and SAP's 03.2024, which would pass for numbers.
+SHORT_DATE = (
+    r"(?i)^(?:0[1-9]\.(?:19|20)[0-9]{2}|[0-9]{1,2}[-. ]+(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?"
+    r"|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|nov|dec)(?:ember)?|oct(?:ober)?))$"
+)
+# Accountants' spellings: a dash for zero, (5)% for a loss, and 12.- for no cents.
+RESPELLINGS = {
+    rf"^(?:{CURRENCY} *-|- *{CURRENCY})$": "0",
+    rf"\)( ?(?:%|{CURRENCY}))$": r"\1)",
+    r"([0-9])[.,]-+( |$)": r"\1\2",
+}
 TRUTHS = {"true": 1.0, "false": 0.0}
 
 _SIGNS = str.maketrans(PLAIN_SIGNS)
@@ -49,4 +63,8 @@ def has_unit(cell: str) -> bool:
 
 
 def _plain(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).translate(_SIGNS).strip()
+    cell = unicodedata.normalize("NFKC", cell).translate(_SIGNS).strip()
+    if "-" in cell or ")" in cell:
+        for pattern, plain in RESPELLINGS.items():
+            cell = re.sub(pattern, plain, cell)
+    return cell

@@ -8,8 +8,9 @@ import polars as pl
 from kentron.kernels.arrays import Ints
 from kentron.tables.errors import quoted
 from kentron.tables.read.body import block_rows
+from kentron.tables.read.numbers import is_padded
 from kentron.tables.read.rows import is_empty
-from kentron.tables.table import Sheet, Table, name_key
+from kentron.tables.table import Column, Sheet, Table, name_key
 
 NAME = "cluster"
 LABEL = "label"  # the column of a block that holds the clusters; the others are "0", "1", ...
@@ -33,6 +34,16 @@ class Labelled:
     def require_unchanged(self) -> None:
         if self.table.sheet:
             self.table.require_unchanged()
+
+    def number_columns(self) -> list[Column]:
+        """Those typed as text that lose nothing as numbers. Reading saw only a sample of each."""
+        bare = [c for c in self.table.columns if self.sheet.is_typed_in and c.is_bare_numbers]
+        if not bare:
+            return []
+        text = pl.col([str(column.at) for column in bare]).str.strip_chars()
+        is_code = is_padded(text) | text.str.contains("^[0-9]+E[0-9]+$")
+        has_codes = self.sheet.body.select(is_code.any()).collect(engine="streaming").row(0)
+        return [column for column, coded in zip(bare, has_codes, strict=True) if not coded]
 
     def above(self) -> list[list[str]]:
         """The rows above the body, with the new column's name in the header."""

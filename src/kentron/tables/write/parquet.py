@@ -22,8 +22,7 @@ def _frame(labelled: Labelled) -> pl.LazyFrame:
     body = table.sheet.body
     if table.positions is not None:
         body = body.select(pl.all().gather(table.positions))
-    if table.sheet.is_typed_in:
-        body = body.with_columns(_numbers(c) for c in table.columns if c.is_bare_numbers)
+    body = body.with_columns(map(_numbers, labelled.number_columns()))
     names = {str(column.at): column.vector or column.name for column in table.columns}
     return body.rename(names).with_columns(labels)
 

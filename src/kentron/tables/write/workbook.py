@@ -72,7 +72,7 @@ def _body(labelled: Labelled) -> Iterator[Sequence[Any]]:
         for row, label in zip(sheet.typed[len(sheet.above) :], labels, strict=True):
             yield [*row[: labelled.width], label]
         return
-    numeric = [c for c in labelled.table.columns if sheet.is_typed_in and c.is_bare_numbers]
+    numeric = labelled.number_columns()
     for block in labelled.blocks():
         block = as_text(labelled.filled(block))
         is_data = block[LABEL].is_not_null().to_numpy()
