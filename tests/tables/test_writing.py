@@ -166,3 +166,22 @@ def test_pandas_nullable_columns_and_index_levels_are_kept():
         f"UK,York,{2**60 + 1},,1.5,0",
         "UK,Hull,,true,2.5,0",
     ]
+
+
+def test_an_output_with_a_guarded_name_can_be_scored(save):
+    segments = kentron.segment(save("+/-,goals\n-4,1\n-5,2\n-3,1\n9,30\n"), 2)
+    segments.write("out.csv")
+    assert segments.predict("out.csv").tolist() == [0, 0, 0, 1]
+
+
+def test_a_report_quotes_no_hidden_sheet_or_excluded_total():
+    book = openpyxl.Workbook()
+    for row in ["name", "age", "pay"], ["a", 30, 41_111], ["b", 50, 52_222], ["Total", 80, 93_333]:
+        book.active.append(row)
+    book.create_sheet("Layoffs").sheet_state = "hidden"
+    book.save("in.xlsx")
+    kentron.segment("in.xlsx", 2, exclude="pay").report("out.html")
+    page = Path("out.html").read_text()
+    assert "1 row of totals" in page
+    assert "Layoffs" not in page
+    assert "93333" not in page

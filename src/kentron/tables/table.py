@@ -164,8 +164,9 @@ def stamp_of(path: Path) -> tuple[int, int]:
 
 
 def name_key(name: str) -> str:
-    """Equal for names that differ only in letter case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    """Equal for names that differ only in letter case, spacing, Unicode form, or the apostrophe
+    that a text output puts before a name such as +/-."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().removeprefix("'").split())
 
 
 def check_width(source: str, width: int) -> None:

@@ -101,8 +101,11 @@ def find_header(source: str, lines: list[Line], certain: bool) -> tuple[Line | N
     if names:
         rest = (line.at for line in lines if line.at > names.at and not _is_subheading(line, shape))
         return names, next(rest, names.at + 1)
-    if top and top[-1].at == first.at - 1 and len(top[-1].filled - top[-1].numbers) > 1:
-        return top[-1], first.at  # too few names for the cells, which is reported later
+    if top and top[-1].at == first.at - 1:
+        words = top[-1].filled - top[-1].numbers
+        # Too few names for the cells, which is reported later, or two with "" or "#" for the first.
+        if len(words) > 1 or (shape.width == 2 and words == {1}):
+            return top[-1], first.at
     if certain:
         return first, first.at + 1
     if shape.words(first) or _counts_columns(first):

@@ -66,9 +66,11 @@ def data_rows(
         other[top] = _holds_sums(cells, numbers, top, passed)
     notes: tuple[str, ...] = ()
     if other.any():
-        first = quoted(", ".join(_filled(cells, int(other.argmax()))))
+        # Reports repeat the note, and the row's numbers may be of excluded columns.
+        first = _filled(cells, int(other.argmax()))[0]
+        label = "" if is_number(first) else f": {quoted(first)}"
         count = counted(int(other.sum()), "row")
-        notes = (f"Passed over {count} of totals or notes: {first} (--keep-totals).",)
+        notes = (f"Passed over {count} of totals or notes{label} (--keep-totals).",)
     return ~empty & ~other, notes
 
 

@@ -47,8 +47,10 @@ def read_workbook(source: str, data: bytes, reading: Reading) -> Sheet:
     layout = find_layout(source, head, reading)
     sheet = layout.sheet(source, head, body_of(map(_as_text, typed[layout.start :]), layout.width))
     notes = sheet.notes
-    if len(book.sheet_names) > 1 and reading.sheet is None:
-        others = listing([quoted(name) for name in book.sheet_names if name != chosen.name], "or")
+    # Reports repeat the note, so it names no hidden sheet.
+    shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    if len(shown) > 1 and reading.sheet is None:
+        others = listing([quoted(name) for name in shown if name != chosen.name], "or")
         notes = (f"Read the sheet {quoted(chosen.name)}, not {others} (--sheet).", *notes)
     return replace(sheet, typed=typed, notes=notes)
 
