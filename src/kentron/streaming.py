@@ -15,7 +15,7 @@ from kentron.options import DEFAULTS, Metric, Options, is_whole
 from kentron.refine.minibatch import Stream
 from kentron.rows.base import Rows, to_float
 from kentron.rows.open import open_rows
-from kentron.seed.sample import random_subset, sample_about_mean
+from kentron.seed.sample import random_subset, sample_about_middle
 from kentron.stages import Stages
 
 SHARED_OPTIONS = "init", "n_init", "max_iter", "metric", "random_state", "n_threads"
@@ -80,7 +80,7 @@ class MiniBatchKMeans(Estimator):
         wanted = _size(ALL_BATCHES, k) // (2 if rows.values_per_row > WIDE else 1)
         wanted, first = min(wanted, options.max_iter * rows.count), None
         if rows.count > _size(ALL_BATCHES, k) * FITTED_WHOLE:
-            sample = sample_about_mean(rows, _size(FIRST_SAMPLE, k), rng)
+            sample = sample_about_middle(rows, _size(FIRST_SAMPLE, k), rng)
             if sample.count >= k:
                 first = Stages(k, start, options, rough=True).solve(sample).run
         if first is None or first.distinct_rows:

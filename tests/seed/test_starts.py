@@ -6,10 +6,13 @@ import pytest
 import reference
 from checks import assert_exact, same_groups
 from numpy.testing import assert_array_equal
+from scipy.sparse import csr_array
 from sklearn.cluster import kmeans_plusplus
 
 import kentron
 from kentron.rows.dense import DenseRows
+from kentron.rows.open import open_rows
+from kentron.seed.sample import draw_about_middle
 from kentron.seed.seeder import Seeder
 
 
@@ -123,3 +126,13 @@ def test_a_row_with_several_nearest_seeds_joins_one_of_them():
     seeder = Seeder(DenseRows(X), np.arange(640, dtype=np.int32), np.ones(640))
     seeder.cover(np.arange(30, dtype=np.int32))
     assert_array_equal(seeder.nearest, reference.nearest(X, X[:30]))
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array], ids=["dense", "sparse"])
+def test_outliers_do_not_hide_a_rare_group_from_a_sample(form):
+    rows = inputs.make("normal", 50_000, 4) + 1000
+    rows[:8, 0] += 150
+    rows[8:50, 1] += 1e6
+    for seed in range(5):
+        drawn = draw_about_middle(open_rows(form(rows)), 2000, np.random.default_rng(seed)).rows
+        assert {*range(8)} <= {*drawn}

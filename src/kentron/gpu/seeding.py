@@ -9,7 +9,7 @@ from kentron.kernels.arrays import Doubles, Ints
 from kentron.rows.tensors import to_host
 from kentron.seed.draws import draw
 from kentron.seed.plus_plus import SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER, trials_for
-from kentron.seed.sample import all_rows, draw_about_mean
+from kentron.seed.sample import all_rows, draw_about_middle
 
 LARGEST_VALUE = 2.0**40  # in the frame, so that float32 holds sums of squares
 NOISE = 2.0**-19  # of a distance by products, beside the squared lengths
@@ -19,7 +19,7 @@ def plus_plus(rows: CudaRows, k: int, rng: np.random.Generator) -> Doubles:
     """One product measures the trials for several centres. They were drawn before the first of
     those was chosen, so rounds are short at the start and the end, where that matters."""
     size, trials = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k), trials_for(k)
-    listed, weights = all_rows(rows) if rows.count <= size else draw_about_mean(rows, size, rng)
+    listed, weights = all_rows(rows) if rows.count <= size else draw_about_middle(rows, size, rng)
     points, weights = _framed(rows, listed), weights / weights.max()
     squares, sent_weights = points.square().sum(dim=1) * (1 - NOISE), rows.sent(weights).float()
 

@@ -16,7 +16,7 @@ from kentron.kernels.arrays import Doubles, Ints, Longs
 from kentron.rows.dense import DenseRows
 from kentron.rows.source import Frame
 from kentron.rows.totals import LOST_WEIGHT, Totals
-from kentron.seed.sample import all_rows, draw_about_mean
+from kentron.seed.sample import all_rows, draw_about_middle
 
 FEWEST_DRAWS = 8
 
@@ -52,6 +52,7 @@ class Terms(NamedTuple):
 
 class Findings(NamedTuple):
     weight: float
+    population: int  # the rows that have weight
     extent: tuple[Doubles, Doubles]
     digest: str
     sampled: NDArray[Any]
@@ -102,12 +103,13 @@ class Part(ABC):
         if share and size >= rows.count:
             listed, weights = all_rows(rows)
         elif share and rows.total_weight:
-            listed, weights = draw_about_mean(
+            listed, weights = draw_about_middle(
                 rows, size, np.random.default_rng([seed, self.number])
             )
             weights *= rows.total_weight / weights.sum()
         digest = rows.digest() if digested else ""
-        return Findings(rows.total_weight, rows.extent(), digest, rows.stored(listed), weights)
+        whole = rows.total_weight, rows.population, rows.extent()
+        return Findings(*whole, digest, rows.stored(listed), weights)
 
     def farthest(self, latest: Doubles, centers: Doubles, wanted: int) -> Doubles:
         return self.rows.farthest(centers, self.labels(latest), wanted)

@@ -35,6 +35,7 @@ class Survey(NamedTuple):
 
 class PartedRows(Outline, ABC):
     sizes: Longs  # of the clusters, at the latest `inertia`
+    population: int  # the rows that have weight, once they are surveyed
     # Each pass reads all the data, so the sample is large and tol="auto" after it is loose.
     fewest_sampled, sampled_per_center = 2**17, 2048
     sampled_tol: float | None = 0.01
@@ -86,9 +87,11 @@ class PartedRows(Outline, ABC):
         seed = int(rng.integers(2**63)) if 0 < size < self.count else 0
         work = partial(Part.survey, share=size / self.count, seed=seed, digested=digested)
         low, high = np.full(self.width, np.inf), np.full(self.width, -np.inf)
-        self.total_weight, digest, sampled, weights = 0.0, hashlib.sha256(), [], []
+        self.total_weight, self.population = 0.0, 0
+        digest, sampled, weights = hashlib.sha256(), [], []
         for found in self.map(work):
             self.total_weight += found.weight
+            self.population += found.population
             low, high = np.minimum(low, found.extent[0]), np.maximum(high, found.extent[1])
             digest.update(found.digest.encode())
             sampled.append(found.sampled)

@@ -67,6 +67,11 @@ class Measurable(Outline, ABC):
         self.total_weight = float(weights.sum())
 
     @property
+    def population(self) -> int:
+        """The rows that have weight."""
+        return self.count if self.weights is None else int(np.count_nonzero(self.weights))
+
+    @property
     @abstractmethod
     def scale(self) -> float:
         """A power of two that brings typical distances into float32's range."""
@@ -122,6 +127,10 @@ class Measurable(Outline, ABC):
     def means(self, labels: Ints, k: int) -> Doubles:
         """The mean of each cluster. An empty one gets zeros."""
         return self.totals(labels, k).means(np.zeros((k, self.width)))
+
+    def middle(self, typical: Ints) -> Doubles:
+        """One centre amid these rows: their median, since a far row would drag their mean away."""
+        return np.sort(self.take(typical), axis=0)[[len(typical) // 2]]
 
     def inertia(self, centers: Doubles, labels: Ints) -> Fraction:
         """A Fraction, so that runs compare properly even beyond float64's range."""

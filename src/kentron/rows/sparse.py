@@ -122,6 +122,14 @@ class SparseRows(Rows):
     def subset(self, rows: Any, weights: Any) -> Self:
         return type(self)(self.matrix[rows], weights, self.n_threads, self.cosine)
 
+    def middle(self, typical: Ints) -> Doubles:
+        """Only a column that half of them have is made dense, since any other's median is 0."""
+        some, middle = self.copy(typical), np.zeros((1, self.width))
+        columns, counts = np.unique(some.indices, return_counts=True)
+        common = columns[2 * counts >= len(typical)]
+        middle[0, common] = np.sort(some[:, common].toarray(), axis=0)[len(typical) // 2]
+        return middle
+
     def scaled(self) -> Any:
         """A float64 copy at the same distances, but for a power of two, with no value above 1.
 

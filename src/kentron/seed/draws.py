@@ -4,7 +4,7 @@ import numpy as np
 
 from kentron.kernels.arrays import Doubles, Floats, Ints
 from kentron.kernels.jit import kernel
-from kentron.rows.base import Rows
+from kentron.rows.base import Measurable
 
 MOST_CAPS = 32  # passes over the rows
 LOWEST_CAP = 2.0**-100  # which float32 still holds
@@ -24,7 +24,7 @@ def draw_along(line: Doubles, positions: Doubles) -> Ints:
     return np.searchsorted(line, positions * line[-1], side="right").astype(np.int32)
 
 
-def draw_by_weight(rows: Rows, count: int, rng: np.random.Generator) -> Ints:
+def draw_by_weight(rows: Measurable, count: int, rng: np.random.Generator) -> Ints:
     if rows.weights is None:
         return rng.integers(rows.count, size=count, dtype=np.int32)
     return draw(rows.weights, rng.random(count))

@@ -14,7 +14,7 @@ from kentron.rows.base import SKETCH_WIDTH, Rows
 from kentron.rows.dense import DenseRows
 from kentron.seed.draws import draw, draw_by_weight, evenly
 from kentron.seed.greedy import MAX_TRIALS
-from kentron.seed.sample import Sample, all_rows, sample_about_mean, sample_by_distance
+from kentron.seed.sample import Sample, all_rows, sample_about_middle, sample_by_distance
 from kentron.seed.seeder import MOST_AT_ONCE, Seeder
 lazy from kentron.seed.sparse import greedy_sparse
 
@@ -38,7 +38,7 @@ def plus_plus(rows: Rows, k: int, rng: np.random.Generator) -> Doubles:
         room = int(memory_budget(rows) + 32 * k * rows.width) // rows.sketch_row_bytes
         size = max(min(2 * max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER * k), room), 4 * k)
         if rows.count > size:
-            rows = sample_about_mean(rows, size, rng)
+            rows = sample_about_middle(rows, size, rng)
         if rows.width > SKETCH_WIDTH:
             return rows.take(greedy_sparse(cast("SparseRows", rows), k, trials_for(k), rng))
     dense, chosen = rows.sketch(), None

@@ -6,11 +6,11 @@ import numpy as np
 
 from kentron.kernels.arrays import NO_DOUBLES, Doubles, Floats, Ints
 from kentron.rows.base import Measurable, Rows
-from kentron.seed.draws import cap_masses, draw_along, draw_by_distance, evenly
+from kentron.seed.draws import cap_masses, draw_along, draw_by_distance, draw_by_weight, evenly
 
 # Even draws cannot miss a row that is due two of them, and more would be wasted on it.
 MOST_DRAWS = 3
-TYPICAL_ROWS = 256  # which place the mean well enough, and spare a pass over all the rows
+TYPICAL_ROWS = 31  # that place the middle
 
 
 class Sample(NamedTuple):
@@ -49,18 +49,16 @@ def sample_by_distance(
     return Sample(listed, times / (squared[listed] + floors[labels[listed]]))
 
 
-def draw_about_mean(
-    rows: Measurable, size: int, rng: np.random.Generator, typical: Measurable | None = None
-) -> Sample:
-    """About `size` rows, drawn by distance from their mean, or from that of `typical` ones."""
-    labels, typical = np.zeros(rows.count, np.int32), typical or rows
-    squared = rows.own_distances(typical.means(labels[: typical.count], 1), labels)
+def draw_about_middle(rows: Measurable, size: int, rng: np.random.Generator) -> Sample:
+    """About `size` rows, drawn by their distance from the middle."""
+    labels = np.zeros(rows.count, np.int32)
+    middle = rows.middle(draw_by_weight(rows, min(TYPICAL_ROWS, rows.count), rng))
+    squared = rows.own_distances(middle, labels)
     return sample_by_distance(rows, squared, labels, np.array([rows.total_weight]), size, rng)
 
 
-def sample_about_mean(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
-    typical = thinned(rows, rows.count // TYPICAL_ROWS + 1, rng)
-    return rows.subset(*draw_about_mean(rows, size, rng, typical))
+def sample_about_middle(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
+    return rows.subset(*draw_about_middle(rows, size, rng))
 
 
 def thinned(rows: Rows, step: int, rng: np.random.Generator) -> Rows:
@@ -77,7 +75,7 @@ def random_subset(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
     if rows.weights is None:
         drawn = np.sort(rng.choice(rows.count, size, replace=False, shuffle=False))
         return rows.subset(drawn, None)
-    weights, floor = rows.weights, rows.total_weight / np.count_nonzero(rows.weights)
+    weights, floor = rows.weights, rows.total_weight / rows.population
     line = np.where(weights > 0, floor, 0)
     line += weights
     by_weight = draw_along(np.cumsum(line, out=line), evenly(size, rng))

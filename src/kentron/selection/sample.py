@@ -8,7 +8,7 @@ import numpy as np
 from kentron.assign.nearest import nearest_centers
 from kentron.kernels.arrays import Doubles
 from kentron.rows.base import Rows
-from kentron.seed.sample import all_rows, sample_about_mean
+from kentron.seed.sample import all_rows, sample_about_middle
 
 if TYPE_CHECKING:
     from kentron.parts.rows import PartedRows
@@ -28,12 +28,12 @@ def study_of(rows: Rows, k: int, size: int | None, rng: np.random.Generator) -> 
     if size is None:
         affordable = min(max(MOST_VALUES // rows.values_per_row, FEWEST_ROWS), MOST_ROWS)
         size = max(affordable, ROWS_PER_CENTER * k)
-    population = rows.count if rows.weights is None else int(np.count_nonzero(rows.weights))
+    population = rows.population
     if population == rows.count <= size:
         return Study(rows, population, Fraction(1))
     nearest_centers(rows, rows.take([0]))  # checks every value, even in rows that are left out
     subset = (
-        sample_about_mean(rows, size, rng) if population > size else rows.subset(*all_rows(rows))
+        sample_about_middle(rows, size, rng) if population > size else rows.subset(*all_rows(rows))
     )
     return Study(subset, population, _true_weight(rows) / _true_weight(subset))
 
@@ -42,7 +42,7 @@ def study_of_parts(rows: PartedRows, k: int, size: int | None, rng: np.random.Ge
     wanted = min(4 * max(MOST_ROWS, ROWS_PER_CENTER * k), rows.sample_room)
     sample = rows.survey(size or max(wanted, 4 * k), rng).sample
     assert sample
-    return study_of(sample, k, size, rng)._replace(population=rows.count)
+    return study_of(sample, k, size, rng)._replace(population=rows.population)
 
 
 def _true_weight(rows: Rows) -> Fraction:
