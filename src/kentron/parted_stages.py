@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from kentron.assign.assigner import Assigning
+from kentron.kernels.arrays import Doubles
 from kentron.parts.rows import PartedRows
 from kentron.refine.lloyd import Lloyd, Run
 from kentron.stages import Solution, Stages
@@ -34,11 +37,18 @@ class PartedStages(Stages):
             del sample
             if is_final and not run.distinct_rows:
                 return self._label(assigner, run)
-            centers = run.centers
+            centers = self._completed(assigner, run) if run.distinct_rows else run.centers
             if options.tol == "auto":
                 tolerance = rows.sampled_tol
         assert centers is not None
         return self._finish(Lloyd(assigner, centers, options.empty), tolerance)
+
+    def _completed(self, assigner: Assigning, run: Run) -> Doubles:
+        """For a sample with too few distinct rows: the spare centres go to rows that it missed."""
+        found = run.centers[run.weights > 0]
+        assigner.start(found)
+        missed = assigner.farthest(found, self.k - len(found))
+        return np.resize(np.concatenate([found, missed]), (self.k, found.shape[1]))
 
     def _label(self, assigner: Assigning, run: Run) -> Solution:
         self._phase("labelling")

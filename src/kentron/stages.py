@@ -112,7 +112,7 @@ class Stages:
         return centers
 
     def _is_warmed(self, rows: Rows) -> bool:
-        """Whether the run starts near its optimum, and may end there."""
+        """Whether the start is near an optimum, and `tol` lets the run end soon after it."""
         options = self.options
         return options.is_plus_plus and options.tol == "auto" and bool(sampling_steps(rows, self.k))
 

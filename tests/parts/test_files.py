@@ -51,9 +51,28 @@ def test_empty_clusters_fare_as_in_memory(shards, empty):
     assert_same_fit(result, fits.lloyd(X, start, **options))
 
 
-def test_too_few_distinct_rows_warn(shards):
+@pytest.mark.parametrize("empty", inputs.EMPTY_RULES)
+@pytest.mark.parametrize("options", [{}, TIGHT], ids=["whole", "sampled"])
+def test_too_few_distinct_rows_warn(shards, empty, options):
     with pytest.warns(UserWarning, match="only 3 distinct rows"):
-        assert kentron.fit(shards.npy(X[np.arange(9000) // 3000]), 5, **TIGHT).inertia == 0
+        result = kentron.fit(shards.npy(X[np.arange(9000) // 3000]), 5, empty=empty, **options)
+    assert result.inertia == 0
+
+
+@pytest.mark.parametrize("empty", inputs.EMPTY_RULES)
+def test_rows_that_a_sample_missed_fill_its_spare_clusters(shards, empty):
+    rows = X[np.arange(len(X)) % 2]
+    rows[:40] = X[:40]
+    result = kentron.fit(shards.npy(rows), 30, empty=empty, train_size=40)
+    assert np.count_nonzero(result.sizes) == 30
+    assert_exact(result, rows)
+
+
+def test_choose_k_counts_only_rows_with_weight(shards):
+    weights = np.arange(len(X)) % 50 == 0
+    choice, expected = (kentron.choose_k(rows, [2, 3], weights) for rows in (shards.npy(X), X))
+    assert choice.n_rows == expected.n_rows == 400
+    assert choice.scores[0].calinski_harabasz == pytest.approx(expected.scores[0].calinski_harabasz)
 
 
 @pytest.mark.parametrize("options", [{}, {"train_size": 3000}, {"n_init": 2}], ids=str)

@@ -163,3 +163,8 @@ def test_only_a_verbose_call_prints(capsys):
     assert capsys.readouterr() == ("", "")
     kentron.choose_k(X, [2, 3], verbose=True)
     assert "done" in capsys.readouterr().err
+
+
+def test_one_row_may_outweigh_the_rest_beyond_the_range_of_float32():
+    rows, weights = inputs.make("normal", 300, 5), np.append(1e100, np.ones(299))
+    assert_exact(kentron.choose_k(rows, [2, 3], weights).clustering(), rows, weights)

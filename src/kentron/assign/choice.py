@@ -247,14 +247,13 @@ class Chooser:
 
 
 def suits_boxes(rows: DenseRows, k: int, iterating: bool, warm: bool) -> bool:
-    """Each column needs more rows to make the boxes small, and more centres to repay the sort.
-
-    So does a `warm` start, from which margins spare most rows and the run is short.
-    """
+    """Each column needs more rows to make the boxes small. The sort takes more centres to repay
+    on a single pass, and on the short run from a `warm` start."""
     if rows.width > NARROW or rows.cosine or rows.count < max(ROOT, 32 * 8**rows.width):
         return False
     fits = (BOXED_BYTES + tree_bytes(rows.width)) * rows.count < rows.allowance
-    return fits and k >= WIDTH * (24 if not iterating else 5 if warm else rows.width / 2)
+    registers = 5 if warm else rows.width / 2  # of centres
+    return fits and k >= WIDTH * (registers if iterating else 24)
 
 
 def suits_bytes(rows: DenseRows, k: int) -> bool:

@@ -62,10 +62,10 @@ def _measure(
 ) -> None:
     """out[r] = the squared distance of row first + r, which lies at address + r * stride.
 
-    A row that is not `narrow` must lie in one piece, with seven more values after it.
+    A row that is not `narrow` must lie in one piece, with readable memory up to a multiple of 8.
     """
     width, size = narrow or source.width, stored_size(stored)
-    inside = lane_numbers(8) < width & 7
+    inside = lane_numbers(8) < (width & 7)
     for r in range(count):
         keep_rolled()
         at, center = address + r * stride, skip(centers, labels[first + r] * width)

@@ -85,4 +85,5 @@ def _bend_onto_sphere(points: Doubles, rows: Rows) -> None:
 
 def _steady(values: Doubles) -> Doubles:
     """Round off the last digits, which LAPACK lets vary with its threads."""
-    return values.astype(np.float32).astype(np.float64, order="C")
+    digits, exponents = np.frexp(values)
+    return np.ldexp(digits.astype(np.float32), exponents, dtype=np.float64, order="C")
