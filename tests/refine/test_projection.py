@@ -8,17 +8,17 @@ from scipy.spatial.distance import pdist
 
 import kentron
 from kentron.refine.improve import SMALL_ROWS
-from kentron.refine.projection import Projection, project
+from kentron.refine.projection import AXES, Projection, project, projection_for
 from kentron.rows.dense import DenseRows
 
 RNG = np.random.default_rng(0)
 FLAT = RNG.normal(size=(300, 10)) @ RNG.normal(size=(10, 200))
 
 
-def projected(X):
-    rows = DenseRows(X)
-    found = project(rows, rows.take(slice(-5, None)), Projection(16, 128), np.random.default_rng(0))
-    return found.array, rows.scale
+def projected(X, dtype=np.float32):
+    rows, projection = DenseRows(X), Projection(16, 128, dtype)
+    found = project(rows, rows.take(slice(-5, None)), projection, np.random.default_rng(0))
+    return np.float64(found.array), rows.scale
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1, 1e9), (1e300, 0), (1e-300, 0)])
@@ -28,10 +28,17 @@ def test_rows_of_few_dimensions_keep_their_distances(scale, offset):
 
 
 @pytest.mark.parametrize("distance", [1e2, 1e9, 1e300])
-def test_a_far_row_stays_far_and_blurs_no_others(distance):
-    found, unit = projected(np.vstack([FLAT, distance * inputs.make("normal", 1, 200)]))
-    assert pdist(found[:-1]) / unit == pytest.approx(pdist(FLAT), rel=1e-3)
-    assert np.linalg.norm(found[-1].astype(float)) > 5 * np.linalg.norm(found[:-1], axis=1).max()
+@pytest.mark.parametrize(("dtype", "error"), [(np.float32, 1e-3), (np.float16, 3e-3)])
+def test_a_far_row_stays_far_and_blurs_no_others(distance, dtype, error):
+    found, unit = projected(np.vstack([FLAT, distance * inputs.make("normal", 1, 200)]), dtype)
+    assert pdist(found[:-1]) / unit == pytest.approx(pdist(FLAT), rel=error)
+    assert np.linalg.norm(found[-1]) > 5 * np.linalg.norm(found[:-1], axis=1).max()
+
+
+def test_short_memory_costs_digits_before_axes():
+    rows = DenseRows(np.broadcast_to(np.float16(0), (60_000, 384)))
+    projection = projection_for(rows, rows.count, effort=1)
+    assert (projection.axes, projection.dtype) == (AXES, np.float16)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])

@@ -3,9 +3,10 @@
 The products are the engine's own, since BLAS's last digits may vary with its threads.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from kentron.assign.choice import cycles_per_row, memory_budget
 from kentron.assign.screen import FACTS, FAR, PRODUCTS, TOGETHER
@@ -22,10 +23,12 @@ from kentron.rows.dense import DenseRows
 from kentron.rows.source import Frame, Source
 
 AXES = 64  # for each unit of effort
+AMPLE_AXES = 0.6  # of those. With room for fewer, more axes gain more than more digits.
 FEWEST_ROWS, LEAST_REDUCTION = 2000, 3
 COPY_SHARE = 0.45  # of the memory, for the projected rows
 FEWEST_POINTS, MOST_POINTS = 2, 8  # that each axis is chosen from
 POINT_BYTES, AXIS_BYTES = 16, 24  # for each column, while the axes are chosen
+BLOCK = 512  # rows whose products exist in float32 at once
 ROUNDS = 2  # of the power method
 LONGEST = 30  # times the median, so that float32 still holds the other points' share
 
@@ -33,6 +36,7 @@ LONGEST = 30  # times the median, so that float32 still holds the other points' 
 class Projection(NamedTuple):
     axes: int
     points: int
+    dtype: DTypeLike = np.float32
 
 
 def projection_for(rows: Rows, searched: int, effort: int) -> Projection | None:
@@ -40,11 +44,13 @@ def projection_for(rows: Rows, searched: int, effort: int) -> Projection | None:
     if not isinstance(rows, DenseRows) or rows.count <= FEWEST_ROWS:
         return None
     budget, wanted = memory_budget(rows), AXES * effort
-    axes = min(wanted, int(budget * COPY_SHARE / (4 * searched)) // TOGETHER * TOGETHER)
+    room = int(budget * COPY_SHARE / searched)  # bytes for each row
+    dtype = np.dtype(np.float32 if room / 4 >= AMPLE_AXES * wanted else np.float16)
+    axes = min(wanted, room // dtype.itemsize // TOGETHER * TOGETHER)
     points = int(budget / rows.width - AXIS_BYTES * axes) // POINT_BYTES
     if rows.width < LEAST_REDUCTION * wanted or axes < wanted / 2 or points < FEWEST_POINTS * axes:
         return None
-    return Projection(axes, min(MOST_POINTS * axes, points))
+    return Projection(axes, min(MOST_POINTS * axes, points), dtype)
 
 
 def project(
@@ -56,7 +62,8 @@ def project(
     points[: len(some)] = centers[some]
     axes = _principal_axes(rows, points, projection.axes)
     del points
-    return DenseRows(_products(rows, rows.scoring_frame, axes), rows.weights, rows.n_threads)
+    projected = _products(rows, rows.scoring_frame, axes, projection.dtype)
+    return DenseRows(projected, rows.weights, rows.n_threads)
 
 
 def _principal_axes(rows: DenseRows, points: Doubles, count: int) -> Doubles:
@@ -76,8 +83,11 @@ def _principal_axes(rows: DenseRows, points: Doubles, count: int) -> Doubles:
     return axes
 
 
-def _products(rows: DenseRows, frame: Frame, axes: Doubles | Floats) -> Floats:
-    count, out = len(axes), np.empty((rows.count, len(axes)), np.float32)
+def _products(
+    rows: DenseRows, frame: Frame, axes: NDArray[Any], dtype: DTypeLike = np.float32
+) -> NDArray[Any]:
+    count, out = len(axes), np.empty((rows.count, len(axes)), dtype)
+    limit = min(FAR, float(np.finfo(out.dtype).max))
     records = np.zeros((count, rows.width + FACTS), np.float32)
     records[:, : rows.width] = axes
     routines = (
@@ -87,8 +97,12 @@ def _products(rows: DenseRows, frame: Frame, axes: Doubles | Floats) -> Floats:
 
     def task(first: int, last: int) -> None:
         tile = aligned(tile_size(PRODUCTS, rows.width), np.float32)
-        scratch = tile, aligned(count * LANES, np.float32)
-        _multiply(rows.source, frame, *routines, records, count, first, last, *scratch, out)
+        scores, block = aligned(count * LANES, np.float32), np.empty((BLOCK, count), np.float32)
+        for start in range(first, last, BLOCK):
+            stop = min(start + BLOCK, last)
+            given = rows.source, frame, *routines, records, count, limit
+            _multiply(*given, start, stop, tile, scores, block)
+            out[start:stop] = block[: stop - start]
 
     over_spans(task, rows.count, cycles_per_row(rows.width, count), rows.n_threads)
     return out
@@ -102,6 +116,7 @@ def _multiply(
     score: int,
     records: Floats,
     count: int,
+    limit: float,
     first: int,
     last: int,
     tile: Floats,
@@ -115,9 +130,9 @@ def _multiply(
         invoke(read, 0, source, frame, listed, tile, 0, tile)
         invoke(score, 0, 0, tile, source.width, records, 0, count, scores, summary, listed, 0, 0, 0)
         for j in range(count):
-            store(scores, j * LANES, minimum(maximum(load(scores, j * LANES), -FAR), FAR))
+            store(scores, j * LANES, minimum(maximum(load(scores, j * LANES), -limit), limit))
             for lane in range(min(LANES, last - start)):
-                out[(start + lane) * count + j] = scores[j * LANES + lane]
+                out[(start - first + lane) * count + j] = scores[j * LANES + lane]
 
 
 @helper
