@@ -10,6 +10,11 @@ from processes import run_python
 from scipy.sparse import random_array
 
 import kentron
+from kentron.assign import adaptive, choice, screen
+from kentron.assign.assigner import Assigner
+from kentron.assign.labeller import Plan
+from kentron.kernels.processor import HAS_INTEGER_PRODUCTS
+from kentron.rows.dense import DenseRows
 
 INPUT_BYTES, N_ROWS = 32 * 2**20, 2**15
 
@@ -66,6 +71,23 @@ def test_a_projection_stays_within_the_budget(shape, effort):
 def test_wide_rows_are_not_cut_into_pieces_that_pass_the_budget():
     X = np.random.default_rng(0).integers(256, size=(11_600, 2890), dtype=np.uint8)
     assert peak_bytes(lambda: kentron.fit(X, 2, effort=3, max_iter=3, n_threads=2)) < 16 * 2**20
+
+
+@pytest.mark.skipif(not HAS_INTEGER_PRODUCTS, reason="no plan keeps codes")
+def test_codes_are_freed_before_the_next_plan_takes_their_room(monkeypatch):
+    X = large_input("float32")
+    coded = Plan(screen.BYTES, 4, choice.CHUNK, keeps_bounds=True, keeps_codes=True)
+    shelved = coded._replace(arithmetic=screen.PRODUCTS, keeps_codes=False, shelved_rows=8192)
+    monkeypatch.setattr(adaptive, "first_plan", lambda *_: coded)
+    monkeypatch.setattr(adaptive, "finer_plan", lambda *_: None)
+    monkeypatch.setattr(choice.Chooser, "next_plan", lambda *_: shelved)
+
+    def switch():
+        assigner = Assigner(DenseRows(X, n_threads=1))
+        assigner.start(np.float64(X[:4]))
+        assigner.step(np.float64(X[4:8]))
+
+    assert INPUT_BYTES / 4 < peak_bytes(switch) < INPUT_BYTES * 0.4  # each plan takes a quarter
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")

@@ -43,7 +43,8 @@ class AdaptiveLabeller:
         if plan == old:
             self.current.move_to(centers)
         else:
-            self._switch(plan, centers, self.current.screen.codes if old.keeps_codes else None)
+            reused = old.keeps_codes and plan.keeps_codes
+            self._switch(plan, centers, self.current.screen.codes if reused else None)
 
     def relabel(self, first: int, last: int, worker: int) -> None:
         self.current.relabel(first, last, worker)

@@ -73,10 +73,10 @@ class Labeller:
         workers: int,
         codes: Floats | None = None,
     ) -> None:
-        """`codes` are those that an earlier labeller kept."""
+        """`codes` are those that an earlier labeller kept, for a plan that keeps them too."""
         k, arithmetic, stride, source = len(centers), plan.arithmetic, len(labels), rows.source
         self.rows, self.plan, self.fresh = rows, plan, True
-        self.encoded = plan.keeps_codes and codes is not None
+        self.encoded = codes is not None
         how, frame = encoding(rows) if arithmetic == BYTES else (ROUNDED, rows.scoring_frame)
         order = np.arange(k, dtype=np.int32)
         if plan.group_size < k and plan.sorts_centers:
@@ -87,7 +87,7 @@ class Labeller:
         scoring = PAIRED_BYTES if paired else arithmetic
         panel = new_panel(known, frame, source.slack, scoring, order, min(plan.group_size, k))
         record, words = panel.depth + FACTS, panel.depth + FACTS_IN_USE[arithmetic]
-        if codes is None or not plan.keeps_codes:
+        if codes is None:
             codes = np.empty(stride * record + WIDTH, np.float32) if plan.keeps_codes else NO_FLOATS
         is_prefetched = source.last_run > 0 and rows.width > NARROW
         row_bytes = (
