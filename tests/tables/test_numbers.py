@@ -109,3 +109,27 @@ def test_a_column_with_many_other_cells_is_left_out_with_a_warning(save):
 
 def test_a_number_can_stand_for_missing(read):
     assert read("a;b\n-200;1\n-200,0;2\n1,5;3\n", missing=-200)["a"] == [None, None, 1.5]
+
+
+@pytest.mark.parametrize(
+    ("cells", "mark", "values"),
+    [
+        (["1", "1,000", "1000", "2.5"], "1,000", [1, None, None, 2.5]),
+        (["1", "1000", "2"], "1,000", [1, None, 2]),
+        (["1", "1.000", "1000", "2,5"], "1.000", [1, None, None, 2.5]),
+        (["1", "1000", "2,5"], "1,000", [None, 1000, 2.5]),
+        (["$9,999", "$9.999", "$2.50"], "9,999", [None, 9.999, 2.5]),
+        (["-99,9", "2,5"], "-99.9", [None, 2.5]),
+        (["12", "12k", "3"], "12k", [12, None, 3]),
+    ],
+)
+def test_a_number_for_missing_is_read_as_the_cells_are(read, cells, mark, values):
+    assert read(column(cells), missing=mark)["x"] == values
+
+
+def test_the_offered_number_for_missing_works_beside_decimal_commas(read, save):
+    content = column([*(f"{n},5" for n in range(9)), "99,999", "99,999"])
+    with pytest.warns(UserWarning, match="stand-in") as caught:
+        kentron.segment(save(content), 1)
+    offered = str(caught[0].message).split()[-1].removesuffix(".")
+    assert read(content, missing=offered)["x"][-3:] == [8.5, None, None]

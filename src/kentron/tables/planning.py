@@ -207,6 +207,11 @@ def _stand_in_warnings(findings: list[_Finding]) -> list[str]:
         f"{value:.15g} looks like a stand-in for a missing value: it occurs "
         f"{counted(sum(counts.values()), 'time')}, apart from the other values, in "
         f"{_tally(counts)}. It was read as a number. If it means missing, pass "
-        f"--missing {value:.15g}."
+        f"--missing {_unmistakable(value)}."
         for value, counts in places.items()
     ]
+
+
+def _unmistakable(value: float) -> str:
+    """Beside decimal commas, 99.999 would be read as a whole number."""
+    return re.sub(r"\.\d{3}$", r"\g<0>0", f"{value:.15g}")

@@ -1,7 +1,6 @@
 """Works out what each column of a sheet holds."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -16,6 +15,7 @@ from kentron.tables.read.numbers import (
     evidence_in,
     filled_cells,
     is_padded,
+    named_numbers,
     read_numbers,
 )
 from kentron.tables.read.spelling import DATE, SHORT_DATE, TRUTHS
@@ -89,7 +89,7 @@ class ColumnReader:
             and not digits.str.contains("[.,]").any()
         )
         column = replace(column, unit=found.unit, padded=padded)
-        return self._numbers(column, cells, found.values, found.bad)
+        return self._numbers(column, cells, found.values, found.bad, decimal)
 
     def _decimal(self, blank: Column, digits: pl.Series) -> tuple[DecimalMark, Column]:
         """The column's own cells settle its decimal mark, or else those of the other columns."""
@@ -126,8 +126,11 @@ class ColumnReader:
         cells: pl.Series,
         values: Doubles,
         bad: NDArray[np.bool_] | None = None,
+        decimal: DecimalMark | None = None,
     ) -> Column:
-        if stand_ins := [v for v in self._missing_numbers if (values == v).any()]:
+        marks = self.reading.missing
+        named = named_numbers(marks, decimal or self.decimal or ".") if marks else []
+        if stand_ins := [v for v in named if (values == v).any()]:
             values = np.where(np.isin(values, stand_ins), np.nan, values)
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         if max(-low, high) > LARGEST:
@@ -140,11 +143,6 @@ class ColumnReader:
         elif np.isnan(low):
             return blank
         return replace(blank, kind="numbers", values=values, fault=fault)
-
-    @cached_property
-    def _missing_numbers(self) -> list[float]:
-        marks = pl.Series(self.reading.missing, dtype=pl.String).str.replace(",", ".")
-        return marks.cast(pl.Float64, strict=False).drop_nulls().to_list()
 
     def _bad_cells(self, blank: Column, cells: pl.Series, bad: NDArray[np.bool_]) -> str:
         row, others = int(bad.argmax()), int(bad.sum()) - 1

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -93,6 +94,15 @@ def plain_numbers[Text: (pl.Series, pl.Expr)](text: Text, decimal: DecimalMark) 
     if decimal == ",":
         text = text.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
     return text.cast(pl.Float64, strict=False)
+
+
+@lru_cache
+def named_numbers(marks: tuple[str, ...], decimal: DecimalMark) -> list[float]:
+    """The bare numbers among the marks, each read with `decimal` unless only the other will do."""
+    cells = filled_cells(pl.Series(marks, dtype=pl.String), ()).drop_nulls()
+    own, other = (_parts(cells, mark) for mark in (decimal, "," if decimal == "." else "."))
+    values = plain_numbers(cells, decimal).fill_null(own["value"]).fill_null(other["value"])
+    return values.filter(own["unit"].fill_null("") == "").drop_nulls().to_list()
 
 
 def read_numbers(text: pl.Series, decimal: DecimalMark, missing: Sequence[str]) -> Numbers:
