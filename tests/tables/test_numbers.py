@@ -30,6 +30,10 @@ def column(cells, delimiter="\t"):
         (["5-Mar", "17-Mar"], "dates"),
         (["5 March", "1 April"], "dates"),
         (["03.2024", "04.2024", "10.2024"], "dates"),
+        (["9 AM", "10 AM", "11 AM"], "dates"),
+        (["9am", "9.30 p.m.", "12 PM"], "dates"),
+        (["9 Uhr", "14.30 Uhr"], "dates"),
+        (["154 pm", "120 pm"], [154, 120]),
         (["10.2024", "11.2024"], [10.2024, 11.2024]),
         (["5 kg", "7.5 kg", "0"], [5, 7.5, 0]),
         (["1", "NA", "n/a", "***", "#DIV/0!", "?", "", "nan", "-"], [1, *[None] * 8]),
@@ -72,6 +76,27 @@ def test_points_beside_whole_hundreds_need_a_flag_between_tabs(read, save):
 
 def test_a_month_is_no_sign_of_a_decimal_point(read):
     assert read("month;a;b\n03.2024;1.234;0,5\n04.2024;987;1\n")["a"] == [1234, 987]
+
+
+def test_a_day_is_no_sign_of_a_decimal_point(read):
+    assert read("day;a;b\n01.10;1.234;0,5\n15.10;987;1\n")["a"] == [1234, 987]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "reasons"),
+    [
+        ("x", ["01.10", "15.10", "NA", "02.11"], ["dates"]),
+        ("x", ["09.30", "14.45", "23.00"], ["dates"]),
+        ("App version", ["1.9", "1.10", "2.0"], ["category codes"]),
+        ("x", ["11.10", "15.10", "12.11"], []),
+        ("x", ["0.10", "1.10", "15.10"], []),
+        ("x", ["01.10", "15.10", "02.75"], []),
+    ],
+)
+def test_days_times_and_versions_are_told_from_amounts(save, name, cells, reasons):
+    path = save(f"{name},n\n" + "".join(f"{cell},{n}\n" for n, cell in enumerate(cells)))
+    assert [left.reason for left in kentron.segment(path, 1).skipped] == reasons
+    assert kentron.segment(path, 1, include=name).columns[0].values[0] == float(cells[0])
 
 
 def test_months_and_telephone_numbers_are_not_measurements(save):

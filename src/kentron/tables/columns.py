@@ -24,6 +24,7 @@ DATES = {"date", "datetime", "timestamp", "datum", "fecha"}
 EVENTS = {"joined", "created", "updated", "modified", "registered", "signup", "dob", "birthday"}
 CATEGORIES = {"category", "channel", "class", "cluster", "group", "label", "region", "segment"}
 CATEGORIES |= {"species", "target", "type"}
+VERSIONS = {"version", "firmware"}
 _WORDS = re.compile(r"#|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _OWNED_ID = re.compile(r"(?:cust|customer|client|user|member|account|order|item|product|row)id")
 _JOINED_ID = re.compile(r"(?:番号|コード|nummer|\bplz)$")  # in languages that join their words
@@ -63,7 +64,9 @@ def unfit_columns(columns: list[Column], alone: bool) -> dict[Column, str]:
 
 def _not_a_measurement(column: Column, sample: Doubles) -> str | None:
     words = _words_of(column)
-    if words[-1] in DATES and "to" not in words:  # but not "year to date"
+    if words[-1] in VERSIONS:
+        return "category codes"
+    if column.dated or (words[-1] in DATES and "to" not in words):  # but not "year to date"
         return "dates"
     if column.unit or not are_whole(sample):
         return None

@@ -72,6 +72,7 @@ class Column:
         unit: What is written beside the numbers, such as "$" or "%".
         plain: Whether every cell is empty or a number with no unit or thousands mark.
         padded: Whether its digits have leading zeros, as codes do.
+        dated: Whether its cells are days or times, such as 01.10.
         vector: The name of the column of lists from which it was unpacked.
         fault: Why it cannot be used as it stands, as a complete message.
         doubt: A warning that it is taken for text, though it has many numbers.
@@ -85,6 +86,7 @@ class Column:
     unit: str = ""
     plain: bool = False
     padded: bool = False
+    dated: bool = False
     vector: str | None = None
     fault: str | None = None
     doubt: str | None = None
@@ -98,7 +100,8 @@ class Column:
     @property
     def is_bare_numbers(self) -> bool:
         """Whether its values say all that its cells do: no unit, leading zero or 16th digit."""
-        if self.kind != "numbers" or self.unit or self.padded or self.vector or self.fault:
+        is_code = self.padded or self.dated
+        if self.kind != "numbers" or self.unit or is_code or self.vector or self.fault:
             return False
         return bool(np.nanmax(np.abs(self.values)) < 1e15)
 

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kentron.tables.read.header import Row
-from kentron.tables.read.numbers import is_padded, plain_numbers
+from kentron.tables.read.numbers import are_days_or_times, is_padded, plain_numbers
 from kentron.tables.read.spelling import SHORT_DATE
 from kentron.tables.settings import DecimalMark
 from kentron.tables.table import Sheet
@@ -103,5 +103,5 @@ def _plain_columns(head: pl.DataFrame, decimal: DecimalMark, marks: list[str]) -
     text = pl.col(pl.String)
     number = _number(text, decimal, marks)
     is_plain = number.is_not_null().all() & number.is_not_nan().any() & ~is_padded(text).any()
-    is_plain &= ~text.str.contains(SHORT_DATE).any()
+    is_plain &= ~text.str.contains(SHORT_DATE).any() & ~are_days_or_times(text)
     return [verdict.name for verdict in head.select(is_plain) if verdict.item()]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from kentron.kernels.arrays import Doubles
 from kentron.tables.read.spelling import (
     CURRENCY,
+    DAY_OR_TIME,
     DIGITS,
     MISSING,
     NUMBER,
@@ -79,6 +80,13 @@ def evidence_in(digits: pl.Series) -> Evidence:
 def is_padded[Text: (pl.Series, pl.Expr)](text: Text) -> Text:
     """Whether a whole number has a leading zero, or the plus of a telephone number."""
     return text.str.contains(r"^(?:0[0-9][0-9 ']*|\+[0-9]{10,})$")
+
+
+def are_days_or_times(text: pl.Expr) -> pl.Expr:
+    """Whether the numbers are all like 15.10, and one has a leading zero, as no amount would."""
+    cells = text.str.strip_chars()
+    fits = cells.str.contains(DAY_OR_TIME)
+    return (fits | ~cells.str.contains("^[-+]?[0-9]")).all() & (fits & (cells < "1")).any()
 
 
 def may_group_by_points(head: pl.DataFrame) -> bool:

@@ -12,6 +12,7 @@ from kentron.tables.read.body import load
 from kentron.tables.read.columns import DECIMAL_COMMA, PROBE_ROWS, ColumnReader
 from kentron.tables.read.numbers import (
     DOMINANT,
+    are_days_or_times,
     digits_of,
     evidence_in,
     filled_cells,
@@ -65,7 +66,8 @@ def _rows_of(cells: pl.Series, positions: Longs | None) -> pl.Series:
 
 
 def _decimal_of_file(head: pl.DataFrame) -> DecimalMark | None:
-    texts = [column for column in head if column.dtype == pl.String]
+    dated = head.select(are_days_or_times(pl.col(pl.String)))
+    texts = [head[verdict.name] for verdict in dated if not verdict.item()]
     if not texts:
         return None
     cells = pl.concat([column[: PROBE_CELLS // len(texts) + 1] for column in texts])

@@ -30,11 +30,13 @@ DATE = (
     r"(?i)^(?:[0-9]{1,4}[-/.年][0-9]{1,2}[-/.月][0-9]|[0-9]{4}[-/ ]?[-/q][0-9]|[0-9]{1,2}:[0-9]{2}"
     r"|(?:[0-9]{1,2}[-. ]+)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-., ]+[0-9])"
 )
-# Excel's 5-Mar and SAP's 03.2024, which would pass for numbers.
+# Excel's 5-Mar, SAP's 03.2024 and 9 AM, which would pass for numbers.
 SHORT_DATE = (
     r"(?i)^(?:0[1-9]\.(?:19|20)[0-9]{2}|[0-9]{1,2}[-. ]+(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?"
-    r"|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|nov|dec)(?:ember)?|oct(?:ober)?))$"
+    r"|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|nov|dec)(?:ember)?|oct(?:ober)?)"
+    r"|(?:0?[0-9]|1[0-2])(?:\.[0-5][0-9])? ?[ap]\.?m\.?|[0-9]{1,2}(?:\.[0-5][0-9])? ?uhr)$"
 )
+DAY_OR_TIME = r"^(?:[0-2][0-9]|3[01])\.[0-5][0-9]$"  # 01.10 or 09.30
 # Accountants' spellings: a dash for zero, (5)% for a loss, and 12.- for no cents.
 RESPELLINGS = {
     rf"^(?:{CURRENCY} *-|- *{CURRENCY})$": "0",
