@@ -88,6 +88,10 @@ def test_an_unlabelled_row_of_sums_is_not_data(read):
     assert len(read(f"a,b\n{rows}140,11\n")["a"]) == 8
 
 
+def test_a_last_row_of_single_digits_is_data_though_it_holds_the_sums(read):
+    assert read("a,b\n1,0\n0,1\n0,0\n1,0\n0,0\n2,1\n")["a"] == [1, 0, 0, 1, 0, 2]
+
+
 def test_total_as_a_category_is_data(read):
     assert read("sex,n\nTotal,1\nTotal,2\nMale,7\nTotal,4\n")["n"] == [1, 2, 7, 4]
     assert read("firm,n\nShell,1\nTotal,2\nBP,7\n")["n"] == [1, 2, 7]
@@ -207,3 +211,35 @@ def test_a_large_clean_file_is_never_split_in_python(read, monkeypatch):
 
 def test_a_title_with_more_commas_than_the_table_is_not_the_header(read):
     assert read("Sales, by shop, in May\nx,y\n1,2\n3,4\n5,6\n") == {"x": [1, 3, 5], "y": [2, 4, 6]}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "a,12,31\nb,25,47\n,37,78\nc,41,15\nd,18,22\n,59,37\n,96,115\n",
+        "a,12,31\nb,25,47\n,37,78\n\nc,41,15\nd,18,22\n,59,37\n\nTotal,96,115\n",
+        "1,12,31\n2,25,47\n,37,78\n3,41,15\n,41,15\n,78,93\n4,18,22\n,18,22\n,18,22\n,96,115\n",
+        "a,12,$31\n,25,$47\nc,41,$15\n,78,$93\n,18,$22\n",
+        "a,12,31\nb,25,47\nc,41,15\nd,18,22\n,96,115\n",
+    ],
+)
+def test_subtotals_with_no_label_are_not_data(read, rows):
+    assert read(f"name,x,y\n{rows}")["x"] == [12, 25, 41, 18]
+
+
+def test_subtotals_with_no_label_are_found_throughout_a_long_table(read):
+    groups = (f"East,a,{n}.25\nEast,b,7\nEast,,{n + 7}.25\n" for n in range(1000))
+    assert read("area,shop,x\n" + "".join(groups))["x"][-4:] == [998.25, 7, 999.25, 7]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "a,1,2\nb,2,1\n,3,3\nc,1,1\nd,3,1\n,4,2\ne,5,5\n",
+        "a,100,20\nb,200,30\n,300,50\nc,400,10\n",
+        "a,123.45,678\n,123.45,678\nb,3,4\n",
+        "a,9.99,4.95\nb,9.99,4.95\n,19.98,9.9\n" + "c,19.98,9.9\n" * 3,
+    ],
+)
+def test_unnamed_rows_that_are_sums_by_chance_are_data(read, rows):
+    assert len(read(f"name,x,y\n{rows}")["x"]) == rows.count("\n")

@@ -12,6 +12,7 @@ from kentron.kernels.arrays import Doubles
 from kentron.tables.errors import quoted
 from kentron.tables.read.numbers import read_numbers
 from kentron.tables.read.spelling import is_gap, is_number
+from kentron.tables.read.subtotals import ROUNDING, bare_subtotals
 from kentron.tables.settings import DecimalMark
 from kentron.tables.table import Sheet
 from kentron.views.text import counted
@@ -24,7 +25,6 @@ TOTAL = (
 )
 TOTAL_WORD = r"(?i)total|totaal|^sum | sum$|summe|gesamt|ergebnis|итог|[計计]"
 FEWEST_SUMMED = 5  # rows, below which a sum may be chance
-ROUNDING = 0.005  # a total is of the amounts before they were rounded for show
 _STATISTIC = re.compile(
     rf"{TOTAL}|\s*(?:totals?\b.*|sum|mean|median|average|avg\.?|all|overall|count|rows|variance"
     r"|(?:min|max)imum|std|st(?:d|andard)?\.? ?dev(?:\.|iation)?):?\s*"
@@ -55,6 +55,7 @@ def data_rows(
 
     other = _labelled_rows(sheet, cells) & ~empty
     other |= _subtotals(cells, numbers, empty | other)
+    other |= bare_subtotals(cells, _unlabelled(cells), empty | other, decimal)
     for at in reversed(np.flatnonzero(~empty & ~other)[1:][-LONGEST_FOOTER:].tolist()):
         passed = empty | other
         is_remark = _is_note(cells, at, passed) or _is_statistic(cells, at)
@@ -81,12 +82,25 @@ def is_empty(text: pl.Expr) -> pl.Expr:
 def _empty_rows(cells: pl.DataFrame) -> NDArray[np.bool_]:
     empty = np.ones(cells.height, bool)
     for column in cells:
-        is_text = column.dtype == pl.String
-        test = is_empty(pl.first()) if is_text else pl.first().is_nan()
-        empty &= column.to_frame().select(test).to_series().to_numpy()
+        empty &= _blanks(column)
         if not empty.any():
             break
     return empty
+
+
+def _blanks(column: pl.Series) -> NDArray[np.bool_]:
+    test = is_empty(pl.first()) if column.dtype == pl.String else pl.first().is_nan()
+    return column.to_frame().select(test).to_series().to_numpy()
+
+
+def _unlabelled(cells: pl.DataFrame) -> NDArray[np.bool_]:
+    """Rows that lack a name or a serial number which many others have."""
+    labels = [c for c in cells if c.dtype == pl.String or c.name == "0"][:LABEL_COLUMNS]
+    unlabelled = np.zeros(cells.height, bool)
+    for blanks in map(_blanks, labels):
+        if blanks.mean() < 2 / 3:
+            unlabelled |= blanks
+    return unlabelled
 
 
 def _labelled_rows(sheet: Sheet, cells: pl.DataFrame) -> NDArray[np.bool_]:
@@ -185,12 +199,14 @@ def _holds_sums(
     others = ~passed
     others[at] = False
     sums = misses = 0
+    is_telling = False  # single digits match by chance
     for name in _numeric_names(cells, at):
         values = numbers(name)
         if np.isnan(values[at]) or values[at] == 0:
             continue
         if np.isclose(np.nansum(values[others]), values[at], rtol=ROUNDING, atol=0):
             sums += 1
+            is_telling |= abs(values[at]) not in range(10)
         elif (misses := misses + 1) > sums + 1:
             return False
-    return sums > max(misses, 1) and int(others.sum()) >= FEWEST_SUMMED
+    return is_telling and sums > max(misses, 1) and int(others.sum()) >= FEWEST_SUMMED
