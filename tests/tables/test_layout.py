@@ -47,6 +47,7 @@ TABLE = f"name,x,y\n{ROWS}"
         f"{TABLE}Total,9.5,130\nAverage,3.2,43\n",
         f"{TABLE}\nSource: a survey, in May, of three, by post\n",
         f"{TABLE}(3 rows)\n",
+        f"{TABLE}\nColumn,Meaning\n" + "x,What it is\n" * 15,
     ],
 )
 def test_a_table_reads_alike_however_it_was_saved(read, content):
@@ -65,6 +66,7 @@ def test_a_table_reads_alike_however_it_was_saved(read, content):
         ("#,score\n1,5\n2,7\n", {"#": [1, 2], "score": [5, 7]}),
         ("0,1\n.5,.2\n.3,.1\n", {"0": [0.5, 0.3], "1": [0.2, 0.1]}),
         ("land,2019,2020\nA,1,2\nB,3,4\n", {"land": "text", "2019": [1, 3], "2020": [2, 4]}),
+        ("a,2019,2020\nA,1,2\na,2019,2020\nB,3,4\n", {"a": "text", "2019": [1, 3], "2020": [2, 4]}),
         ("born,died\n1890,1950\n1700,1760\n", {"born": [1890, 1700], "died": [1950, 1760]}),
         ("100m,400m\n11,50\n10,49\n", {"100m": [11, 10], "400m": [50, 49]}),
         ("x\n1,5\n2\n", {"x": [1.5, 2]}),
@@ -243,3 +245,46 @@ def test_subtotals_with_no_label_are_found_throughout_a_long_table(read):
 )
 def test_unnamed_rows_that_are_sums_by_chance_are_data(read, rows):
     assert len(read(f"name,x,y\n{rows}")["x"]) == rows.count("\n")
+
+
+PEOPLE = "name,city,x,y\n" + "".join(f"n{n},Leeds,{n},{n % 3}\n" for n in range(12))
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        "\ncity,shops\nLeeds,4\nYork,7\n",
+        "Total,,66,12\n\n\nShops by city\n\ncity,shops\nLeeds,4\nYork,7\n",
+        ",,,\nShops,,,\ncity,2023,2024,\nLeeds,4,5,\nYork,7,6,\n",
+        "\ncity,shops\nLeeds,4\n\nyear,rate,note\n2024,0.5,low\n",
+        "\na,b,c,d\n" + "1,2,p,q\n" * 9,
+    ],
+)
+def test_a_second_table_is_passed_over(read, save, below):
+    assert read(PEOPLE + below) == read(PEOPLE)
+    assert "a second table" in kentron.segment(save(PEOPLE + below), 1).decisions[0]
+
+
+@pytest.mark.parametrize(
+    ("below", "first"),
+    [("shop,town,a,b\ns,York,40,50\n", "shop"), ("city,shops\n" + "York,7\n" * 50, "city")],
+)
+def test_a_second_table_that_may_be_the_one_wanted_needs_a_flag(read, below, first):
+    content = PEOPLE + "m,York,1,2\n" * 28 + f"\n{below}"
+    with pytest.raises(ValueError, match=r"line 43: .* second table\. Pass --skip 42 "):
+        read(content)
+    assert next(iter(read(content, skip=42))) == first
+
+
+@pytest.mark.parametrize(
+    ("between", "values"),
+    [
+        ("South\nname,city,x,y", []),
+        ("Bob,York,,", [None]),
+        ("Bob,York,absent,ill", [None]),
+        ("Bob,York,1900,2100", [1900]),
+    ],
+)
+def test_a_table_goes_on_below_an_empty_row(read, between, values):
+    columns = read(f"{PEOPLE}\n{between}\nAl,York,20,5\n", missing=["absent", "ill"])
+    assert columns["x"] == [*range(12), *values, 20]

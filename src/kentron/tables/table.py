@@ -58,6 +58,15 @@ class Sheet:
         """Whether people may have added empty rows, totals and notes."""
         return self.delimiter is not None or self.typed is not None
 
+    def place(self, at: int) -> str:
+        """Where an editor or a spreadsheet shows this row of a typed-in body."""
+        number = len(self.above) + at + 1
+        if self.delimiter is None:
+            return f"row {number}"
+        breaks = self.body.head(at).select(pl.all().str.count_matches("\n").sum()).collect()
+        number += sum(breaks.row(0)) + sum("".join(cells).count("\n") for cells in self.above)
+        return f"line {number}"
+
 
 @dataclass(frozen=True, eq=False)
 class Column:

@@ -46,6 +46,13 @@ class Loaded(NamedTuple):
     marked: NDArray[np.bool_]
 
 
+def spelled(cell: str | float | None) -> str:
+    """A loaded cell as text again."""
+    if isinstance(cell, float):
+        return "" if np.isnan(cell) else f"{cell:.15g}"
+    return cell or ""
+
+
 def load(sheet: Sheet, head: pl.DataFrame, decimal: DecimalMark | None) -> Loaded:
     """Columns that start with plain numbers become floats block by block, so that their text is
     never held. One that has something else further down is read again as text."""

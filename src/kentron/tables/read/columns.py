@@ -163,12 +163,7 @@ class ColumnReader:
         if not sheet.is_typed_in:
             return f"{sheet.source}, row {row}"
         at = row if self.positions is None else int(self.positions[row])
-        number = len(sheet.above) + at + 1
-        if sheet.delimiter is None:
-            return f"{sheet.source}, row {number}"
-        breaks = sheet.body.head(at).select(pl.all().str.count_matches("\n").sum()).collect()
-        number += sum(breaks.row(0)) + sum("".join(cells).count("\n") for cells in sheet.above)
-        return f"{sheet.source}, line {number}"
+        return f"{sheet.source}, {sheet.place(at)}"
 
     def _vector(self, blank: Column, cells: pl.Series) -> list[Column]:
         """An embedding becomes a column for each of its numbers."""

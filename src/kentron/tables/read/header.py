@@ -10,6 +10,7 @@ from kentron.tables.errors import InputError, quoted
 from kentron.tables.read.spelling import has_unit, is_gap, is_number
 
 LOOKED_AT_COLUMNS = 100
+LOOKED_AT_ROWS = 10  # below an empty row, for another table's header
 LONGEST_PREAMBLE = 30  # rows of "Exported:, 2024" and the like
 YEARS = range(1800, 2200)
 LONG_RUN = 8  # evenly spaced numbers, which are not likely to be chance
@@ -53,7 +54,7 @@ class Line:
             return []
 
 
-class _Shape:
+class Shape:
     """What rows of data look like, judged by the lower half of the lines."""
 
     def __init__(self, lines: list[Line]) -> None:
@@ -85,7 +86,7 @@ class _Shape:
 
 def find_header(source: str, lines: list[Line], certain: bool) -> tuple[Line | None, int]:
     """The line of names, if there is one, and the row at which the body starts."""
-    shape = _Shape(lines)
+    shape = Shape(lines)
     if not shape.numeric:
         return lines[0], lines[0].at + 1
     lines = _without_preamble(lines, shape)
@@ -117,7 +118,32 @@ def find_header(source: str, lines: list[Line], certain: bool) -> tuple[Line | N
     return None, next(sparse, first.at)
 
 
-def _without_preamble(lines: list[Line], shape: _Shape) -> list[Line]:
+def opening_names(lines: list[Line]) -> Line | None:
+    """The line of names with which these lines start, perhaps after a title, if numbers follow."""
+    count = next((count for count, line in enumerate(lines) if len(line.filled) > 1), len(lines))
+    if not (below := lines[count + 1 :]):
+        return None
+    names = lines[count]
+    if names.numbers:
+        are_consecutive = all(
+            abs(second - first) == 1 for first, second in pairwise(names.values())
+        )
+        is_names = are_consecutive and _are_years(names) and not any(map(_are_years, below))
+    else:
+        is_names = Shape(below).is_names(names) and names.distinct == len(names.filled)
+    return names if is_names else None
+
+
+def first_table(lines: list[Line]) -> list[Line]:
+    """Without a second table below, unless the first is so short as to be its preamble."""
+    for count in range(min(LONGEST_PREAMBLE, len(lines) // 2 + 1), len(lines)):
+        is_set_apart = lines[count].at > lines[count - 1].at + 1
+        if is_set_apart and opening_names(lines[count:][:LOOKED_AT_ROWS]):
+            return lines[:count] if len(Shape(lines[:count]).numeric) > 1 else lines
+    return lines
+
+
+def _without_preamble(lines: list[Line], shape: Shape) -> list[Line]:
     """Details of an export look like data. Names follow an empty row, or are wider than they."""
     preamble = lines[: min(LONGEST_PREAMBLE, len(lines) // 2 + 1)]
     for count, line in enumerate(preamble[1:], 1):
@@ -131,7 +157,7 @@ def _without_preamble(lines: list[Line], shape: _Shape) -> list[Line]:
     return lines
 
 
-def _best_names(candidates: list[Line], shape: _Shape) -> Line | None:
+def _best_names(candidates: list[Line], shape: Shape) -> Line | None:
     """The one that tells the columns apart best, and then the lowest."""
     # With one numeric column beside text, a second line of words is a row with a bad cell.
     order = -1 if len(shape.numeric) == 1 < shape.typical else 1
@@ -143,7 +169,7 @@ def _best_names(candidates: list[Line], shape: _Shape) -> Line | None:
     )
 
 
-def _is_subheading(line: Line, shape: _Shape) -> bool:
+def _is_subheading(line: Line, shape: Shape) -> bool:
     """A rule, or a line of units or types, between the names and the data."""
     if not line.filled:
         return not "".join(line.cells).strip("-+=:| ")

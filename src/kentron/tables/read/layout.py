@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from kentron.tables.errors import InputError, quoted
-from kentron.tables.read.header import Line, Row, find_header
+from kentron.tables.read.header import Line, Row, find_header, first_table
 from kentron.tables.read.spelling import is_number
 from kentron.tables.settings import Reading
 from kentron.tables.table import Sheet, check_width
@@ -49,6 +49,7 @@ def find_layout(source: str, rows: list[Row], reading: Reading) -> Layout:
     ]
     if not lines:
         raise InputError(f"{source}: it is empty. A table needs a line for each row of numbers.")
+    lines = first_table(lines)
     names, start = None, lines[0].at
     if reading.header is not False:
         names, start = find_header(source, lines, certain=bool(reading.header))

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from kentron.kernels.arrays import Doubles
 from kentron.tables.errors import quoted
+from kentron.tables.read.body import spelled
 from kentron.tables.read.numbers import read_numbers
+from kentron.tables.read.second_table import second_table
 from kentron.tables.read.spelling import is_gap, is_number
 from kentron.tables.read.subtotals import ROUNDING, bare_subtotals
-from kentron.tables.settings import DecimalMark
+from kentron.tables.settings import DecimalMark, Reading
 from kentron.tables.table import Sheet
 from kentron.views.text import counted
 
@@ -37,15 +39,17 @@ def data_rows(
     cells: pl.DataFrame,
     marked: NDArray[np.bool_],
     decimal: DecimalMark,
-    keep_totals: bool,
+    reading: Reading,
 ) -> tuple[NDArray[np.bool_], tuple[str, ...]]:
     """Which rows are data, and a note on the others that are not empty.
 
     `cells` and `marked` are as `body.load` gives them.
     """
     empty = _empty_rows(cells) & ~marked
-    if keep_totals:
+    if reading.keep_totals:
         return ~empty, ()
+    end, notes = second_table(sheet, cells, empty, reading.missing)
+    n_below, cells, empty = cells.height - end, cells[:end], empty[:end]
 
     @cache
     def numbers(name: str) -> Doubles:
@@ -65,14 +69,13 @@ def data_rows(
     if not (passed := empty | other).all():
         top = int(passed.argmin())  # statistical offices put "World" or "All" first
         other[top] = _holds_sums(cells, numbers, top, passed)
-    notes: tuple[str, ...] = ()
     if other.any():
         # Reports repeat the note, and the row's numbers may be of excluded columns.
         first = _filled(cells, int(other.argmax()))[0]
         label = "" if is_number(first) else f": {quoted(first)}"
         count = counted(int(other.sum()), "row")
-        notes = (f"Passed over {count} of totals or notes{label} (--keep-totals).",)
-    return ~empty & ~other, notes
+        notes += (f"Passed over {count} of totals or notes{label} (--keep-totals).",)
+    return np.pad(~empty & ~other, (0, n_below)), notes
 
 
 def is_empty(text: pl.Expr) -> pl.Expr:
@@ -116,13 +119,28 @@ def _labelled_rows(sheet: Sheet, cells: pl.DataFrame) -> NDArray[np.bool_]:
         marked = cells.with_row_index("at").filter(pl.col("0").str.contains("^(?:#|```)"))
         for at, *row in marked.head(10_000).iter_rows():
             found[at] |= len(_texts(row)) == 1
-    if sheet.header and all(dtype == pl.String for dtype in cells.dtypes):
-        same = [  # each of several joined files may start with a byte-order mark
-            pl.col(str(at)).fill_null("").is_in([name, f"\ufeff{name}"])
-            for at, name in enumerate(sheet.header[:50])
-        ]
-        found |= cells.select(pl.all_horizontal(same)).to_series().to_numpy()
+    repeats = _header_repeats(sheet.header or [], cells)
+    found[repeats] = True
+    for at in repeats[:10_000]:
+        title = _filled(cells, at - 1) if at else []
+        found[at - 1] |= len(title) == 1 < cells.width and not is_number(title[0])
     return found
+
+
+def _header_repeats(header: list[str], cells: pl.DataFrame) -> list[int]:
+    """Names such as 2024 are loaded as numbers, but a row needs a word to be a header."""
+    same, has_word = [], False
+    for name, column in zip(header[:50], cells, strict=False):
+        if column.dtype == pl.String:  # each of several joined files may start with a BOM
+            same.append(pl.col(column.name).fill_null("").is_in([name, f"\ufeff{name}"]))
+            has_word |= bool(name)
+        elif name.isdecimal() or not name:
+            same.append(pl.col(column.name) == float(name or "nan"))
+        else:
+            return []
+    return (
+        cells.select(pl.all_horizontal(same).arg_true()).to_series().to_list() if has_word else []
+    )
 
 
 def _subtotals(
@@ -158,8 +176,7 @@ def _numeric_names(cells: pl.DataFrame, at: int) -> list[str]:
 
 
 def _texts(row: list[str | float | None]) -> list[str]:
-    spelled = (f"{cell:.15g}" if isinstance(cell, float) else cell or "" for cell in row)
-    return [cell for cell in spelled if cell.strip() not in ("", "nan")]
+    return [cell for cell in map(spelled, row) if cell.strip() not in ("", "nan")]
 
 
 def _filled(cells: pl.DataFrame, at: int) -> list[str]:
@@ -177,7 +194,10 @@ def _is_note(cells: pl.DataFrame, at: int, passed: NDArray[np.bool_]) -> bool:
         return True
     # Data may spell out its gaps, or be lists and truths alone.
     is_unlike_data = len(filled) == 1 or any(map(is_number, _filled(cells, int(passed.argmin()))))
-    is_set_apart = bool(passed[max(at - 10, 0) : at].any())
+    start = next((row + 1 for row in range(at)[::-1][:LONGEST_FOOTER] if passed[row]), None)
+    is_set_apart = start is not None and (
+        at - start < 10 or not any(map(is_number, _filled(cells, start + 1)))  # a long legend
+    )
     return is_set_apart and is_unlike_data and not any(map(is_gap, filled))
 
 

@@ -38,7 +38,7 @@ def table_of(sheet: Sheet, reading: Reading) -> Table:
     if decimal == "," and not reading.decimal and sheet.delimiter:
         notes += (DECIMAL_COMMA,)
     if sheet.is_typed_in:
-        is_data, more_notes = data_rows(sheet, cells, marked, decimal or ".", reading.keep_totals)
+        is_data, more_notes = data_rows(sheet, cells, marked, decimal or ".", reading)
         notes += more_notes
         if not is_data.all():
             positions = np.flatnonzero(is_data)
