@@ -110,5 +110,6 @@ def _plain_columns(head: pl.DataFrame, decimal: DecimalMark, marks: list[str]) -
     text = pl.col(pl.String)
     number = _number(text, decimal, marks)
     is_plain = number.is_not_null().all() & number.is_not_nan().any() & ~is_padded(text).any()
-    is_plain &= ~text.str.contains(SHORT_DATE).any() & ~are_days_or_times(text)
-    return [verdict.name for verdict in head.select(is_plain) if verdict.item()]
+    is_plain &= ~text.str.contains(SHORT_DATE).any()
+    plain = (verdict.name for verdict in head.select(is_plain) if verdict.item())
+    return [name for name in plain if not are_days_or_times(head[name])]

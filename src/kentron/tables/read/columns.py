@@ -89,8 +89,7 @@ class ColumnReader:
             bool(is_padded(pl.concat([digits, probe])).any())
             and not digits.str.contains("[.,]").any()
         )
-        dated = probe.to_frame().select(are_days_or_times(pl.first())).item()
-        column = replace(column, unit=found.unit, padded=padded, dated=dated)
+        column = replace(column, unit=found.unit, padded=padded, dated=are_days_or_times(probe))
         return self._numbers(column, cells, found.values, found.bad, decimal)
 
     def _decimal(self, blank: Column, digits: pl.Series) -> tuple[DecimalMark, Column]:

@@ -82,11 +82,13 @@ def is_padded[Text: (pl.Series, pl.Expr)](text: Text) -> Text:
     return text.str.contains(r"^(?:0[0-9][0-9 ']*|\+[0-9]{10,})$")
 
 
-def are_days_or_times(text: pl.Expr) -> pl.Expr:
-    """Whether the numbers are all like 15.10, and one has a leading zero, as no amount would."""
+def are_days_or_times(text: pl.Series) -> bool:
+    """Whether the numbers are all like 15.10, and one has a leading zero, as few amounts have."""
+    if not any(re.match(DAY_OR_TIME, cell.strip()) for cell in text.drop_nulls()[:10].to_list()):
+        return False  # which spares a wide table the rest
     cells = text.str.strip_chars()
-    fits = cells.str.contains(DAY_OR_TIME)
-    return (fits | ~cells.str.contains("^[-+]?[0-9]")).all() & (fits & (cells < "1")).any()
+    cells = cells.filter(cells.str.contains("^[-+]?[0-9]"))
+    return cells.str.contains(DAY_OR_TIME).all() and cells.str.starts_with("0").any()
 
 
 def may_group_by_points(head: pl.DataFrame) -> bool:

@@ -66,8 +66,7 @@ def _rows_of(cells: pl.Series, positions: Longs | None) -> pl.Series:
 
 
 def _decimal_of_file(head: pl.DataFrame) -> DecimalMark | None:
-    dated = head.select(are_days_or_times(pl.col(pl.String)))
-    texts = [head[verdict.name] for verdict in dated if not verdict.item()]
+    texts = [c for c in head if c.dtype == pl.String and not are_days_or_times(c)]
     if not texts:
         return None
     cells = pl.concat([column[: PROBE_CELLS // len(texts) + 1] for column in texts])
