@@ -81,7 +81,7 @@ class Column:
         unit: What is written beside the numbers, such as "$" or "%".
         plain: Whether every cell is empty or a number with no unit or thousands mark.
         padded: Whether its digits have leading zeros, as codes do.
-        dated: Whether its cells are days or times, such as 01.10.
+        dated: Whether its cells are dates that pass for numbers, such as 01.10.
         vector: The name of the column of lists from which it was unpacked.
         fault: Why it cannot be used as it stands, as a complete message.
         doubt: A warning that it is taken for text, though it has many numbers.

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kentron.tables.read.header import Row
-from kentron.tables.read.numbers import are_days_or_times, is_padded, plain_numbers
+from kentron.tables.read.numbers import are_dotted_dates, is_padded, plain_numbers
 from kentron.tables.read.spelling import SHORT_DATE
 from kentron.tables.settings import DecimalMark
 from kentron.tables.table import Sheet
@@ -112,4 +112,4 @@ def _plain_columns(head: pl.DataFrame, decimal: DecimalMark, marks: list[str]) -
     is_plain = number.is_not_null().all() & number.is_not_nan().any() & ~is_padded(text).any()
     is_plain &= ~text.str.contains(SHORT_DATE).any()
     plain = (verdict.name for verdict in head.select(is_plain) if verdict.item())
-    return [name for name in plain if not are_days_or_times(head[name])]
+    return [name for name in plain if not are_dotted_dates(head[name])]

@@ -11,7 +11,7 @@ from kentron.kernels.arrays import Doubles, Longs
 from kentron.rows.frames import spread_over
 from kentron.tables.errors import quoted
 from kentron.tables.read.numbers import (
-    are_days_or_times,
+    are_dotted_dates,
     digits_of,
     evidence_in,
     filled_cells,
@@ -89,7 +89,7 @@ class ColumnReader:
             bool(is_padded(pl.concat([digits, probe])).any())
             and not digits.str.contains("[.,]").any()
         )
-        column = replace(column, unit=found.unit, padded=padded, dated=are_days_or_times(probe))
+        column = replace(column, unit=found.unit, padded=padded, dated=are_dotted_dates(probe))
         return self._numbers(column, cells, found.values, found.bad, decimal)
 
     def _decimal(self, blank: Column, digits: pl.Series) -> tuple[DecimalMark, Column]:

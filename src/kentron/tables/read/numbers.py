@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from kentron.kernels.arrays import Doubles
 from kentron.tables.read.spelling import (
     CURRENCY,
-    DAY_OR_TIME,
     DIGITS,
+    DOTTED_DATES,
     MISSING,
     NUMBER,
     PLAIN_SIGNS,
@@ -82,13 +82,15 @@ def is_padded[Text: (pl.Series, pl.Expr)](text: Text) -> Text:
     return text.str.contains(r"^(?:0[0-9][0-9 ']*|\+[0-9]{10,})$")
 
 
-def are_days_or_times(text: pl.Series) -> bool:
-    """Whether the numbers are all like 15.10, and one has a leading zero, as few amounts have."""
-    if not any(re.match(DAY_OR_TIME, cell.strip()) for cell in text.drop_nulls()[:10].to_list()):
-        return False  # which spares a wide table the rest
-    cells = text.str.strip_chars()
-    cells = cells.filter(cells.str.contains("^[-+]?[0-9]"))
-    return cells.str.contains(DAY_OR_TIME).all() and cells.str.starts_with("0").any()
+def are_dotted_dates(text: pl.Series) -> bool:
+    start = [cell.strip() for cell in text.drop_nulls()[:10].to_list()]
+    for pattern, sign in DOTTED_DATES.items():
+        if any(map(re.compile(pattern).match, start)):  # which spares a wide table the rest
+            cells = text.str.strip_chars()
+            cells = cells.filter(cells.str.contains("^[-+]?[0-9]"))
+            if cells.str.contains(pattern).all() and cells.str.contains(sign).any():
+                return True
+    return False
 
 
 def may_group_by_points(head: pl.DataFrame) -> bool:

@@ -12,7 +12,7 @@ from kentron.tables.read.body import load
 from kentron.tables.read.columns import DECIMAL_COMMA, PROBE_ROWS, ColumnReader
 from kentron.tables.read.numbers import (
     DOMINANT,
-    are_days_or_times,
+    are_dotted_dates,
     digits_of,
     evidence_in,
     filled_cells,
@@ -66,7 +66,7 @@ def _rows_of(cells: pl.Series, positions: Longs | None) -> pl.Series:
 
 
 def _decimal_of_file(head: pl.DataFrame) -> DecimalMark | None:
-    texts = [c for c in head if c.dtype == pl.String and not are_days_or_times(c)]
+    texts = [c for c in head if c.dtype == pl.String and not are_dotted_dates(c)]
     if not texts:
         return None
     cells = pl.concat([column[: PROBE_CELLS // len(texts) + 1] for column in texts])

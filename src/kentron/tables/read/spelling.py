@@ -36,7 +36,12 @@ SHORT_DATE = (
     r"|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|nov|dec)(?:ember)?|oct(?:ober)?)"
     r"|(?:0?[0-9]|1[0-2])(?:\.[0-5][0-9])? ?[ap]\.?m\.?|[0-9]{1,2}(?:\.[0-5][0-9])? ?uhr)$"
 )
-DAY_OR_TIME = r"^(?:[0-2][0-9]|3[01])\.[0-5][0-9]$"  # 01.10 or 09.30
+# Dates that pass for numbers: what every cell must match, and what one at least must.
+DOTTED_DATES = {
+    r"^(?:[0-2][0-9]|3[01])\.[0-5][0-9]$": "^0",  # 01.10 or 09.30
+    r"^(?:0[1-9]|1[0-2])\.(?:19|20)[0-9]{2}$": "^0",  # 03.2024
+    r"^(?:19|20)[0-9]{2}\.(?:0[1-9]|1[0-2])$": "",  # 2024.03
+}
 # Accountants' spellings: a dash for zero, (5)% for a loss, and 12.- for no cents.
 RESPELLINGS = {
     rf"^(?:{CURRENCY} *-|- *{CURRENCY})$": "0",
