@@ -47,6 +47,8 @@ TABLE = f"name,x,y\n{ROWS}"
         f"{TABLE}Total,9.5,130\nAverage,3.2,43\n",
         f"{TABLE}\nSource: a survey, in May, of three, by post\n",
         f"{TABLE}(3 rows)\n",
+        f"{TABLE}\nMean,3.2,43\nHighest,5,70\nLowest,1.5,20\n",
+        TABLE.replace("\nZ", "\nNorth\nZ").replace("\nC", "\n\nSouth,,\nC"),
         f"{TABLE}\nColumn,Meaning\n" + "x,What it is\n" * 15,
     ],
 )
@@ -258,6 +260,7 @@ PEOPLE = "name,city,x,y\n" + "".join(f"n{n},Leeds,{n},{n % 3}\n" for n in range(
         ",,,\nShops,,,\ncity,2023,2024,\nLeeds,4,5,\nYork,7,6,\n",
         "\ncity,shops\nLeeds,4\n\nyear,rate,note\n2024,0.5,low\n",
         "\na,b,c,d\n" + "1,2,p,q\n" * 9,
+        "\nSummary\nCustomers,,12\nRevenue,,4500\n",
     ],
 )
 def test_a_second_table_is_passed_over(read, save, below):

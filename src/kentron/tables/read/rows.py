@@ -12,7 +12,7 @@ from kentron.kernels.arrays import Doubles
 from kentron.tables.errors import quoted
 from kentron.tables.read.body import spelled
 from kentron.tables.read.numbers import read_numbers
-from kentron.tables.read.second_table import second_table
+from kentron.tables.read.second_table import second_table, section_starts
 from kentron.tables.read.spelling import is_gap, is_number
 from kentron.tables.read.subtotals import ROUNDING, bare_subtotals
 from kentron.tables.settings import DecimalMark, Reading
@@ -29,7 +29,7 @@ TOTAL_WORD = r"(?i)total|totaal|^sum | sum$|summe|gesamt|ergebnis|итог|[計�
 FEWEST_SUMMED = 5  # rows, below which a sum may be chance
 _STATISTIC = re.compile(
     rf"{TOTAL}|\s*(?:totals?\b.*|sum|mean|median|average|avg\.?|all|overall|count|rows|variance"
-    r"|(?:min|max)imum|std|st(?:d|andard)?\.? ?dev(?:\.|iation)?):?\s*"
+    r"|(?:min|max)imum|highest|lowest|std|st(?:d|andard)?\.? ?dev(?:\.|iation)?):?\s*"
 )
 _REMARK = re.compile(r"[*(©¹†].*|.*\D:.*|(?:\S+\s+){3}.*|\d+ rows?\b.*", re.DOTALL)
 
@@ -58,6 +58,7 @@ def data_rows(
         return read_numbers(column, decimal, ()).values if is_text else column.to_numpy()
 
     other = _labelled_rows(sheet, cells) & ~empty
+    other[_headings(cells, empty)] = True
     other |= _subtotals(cells, numbers, empty | other)
     other |= bare_subtotals(cells, _unlabelled(cells), empty | other, decimal)
     for at in reversed(np.flatnonzero(~empty & ~other)[1:][-LONGEST_FOOTER:].tolist()):
@@ -122,9 +123,20 @@ def _labelled_rows(sheet: Sheet, cells: pl.DataFrame) -> NDArray[np.bool_]:
     repeats = _header_repeats(sheet.header or [], cells)
     found[repeats] = True
     for at in repeats[:10_000]:
-        title = _filled(cells, at - 1) if at else []
-        found[at - 1] |= len(title) == 1 < cells.width and not is_number(title[0])
+        found[at - 1] |= at > 0 and _is_title(cells, at - 1)
     return found
+
+
+def _is_title(cells: pl.DataFrame, at: int) -> bool:
+    filled = _filled(cells, at)
+    return len(filled) == 1 < cells.width and not is_number(filled[0]) and not is_gap(filled[0])
+
+
+def _headings(cells: pl.DataFrame, empty: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """The first rows of the sections between empty rows, if each is a title."""
+    starts = section_starts(empty)
+    are_titles = len(starts) > 1 and all(_is_title(cells, at) for at in map(int, starts))
+    return starts if are_titles else starts[:0]
 
 
 def _header_repeats(header: list[str], cells: pl.DataFrame) -> list[int]:
