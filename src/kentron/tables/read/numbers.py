@@ -83,7 +83,7 @@ def is_padded[Text: (pl.Series, pl.Expr)](text: Text) -> Text:
 
 
 def are_dotted_dates(text: pl.Series) -> bool:
-    start = [cell.strip() for cell in text.drop_nulls()[:10].to_list()]
+    start = [cell.strip() for cell in text.head(100).to_list() if cell][:10]
     for pattern, sign in DOTTED_DATES.items():
         if any(map(re.compile(pattern).match, start)):  # which spares a wide table the rest
             cells = text.str.strip_chars()
