@@ -136,7 +136,7 @@ def test_ctrl_c_does_not_wait_for_a_long_pass_over_one_column():
     code = """
         import signal, threading
         import kentron
-        from kentron.refine import one_column
+        from kentron.refine import column_cuts
 
         def deaf_pass(*_):
             assert threading.current_thread() is not threading.main_thread()
@@ -145,7 +145,7 @@ def test_ctrl_c_does_not_wait_for_a_long_pass_over_one_column():
 
         heard = threading.Event()
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        one_column.CYCLES_EACH, one_column._cut = 1e9, deaf_pass
+        column_cuts.CYCLES_EACH, column_cuts._cut = 1e9, deaf_pass
         try:
             kentron.fit([[0], [1], [5], [7]], 2)
         except KeyboardInterrupt:

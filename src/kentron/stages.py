@@ -131,16 +131,17 @@ class Stages:
     def _exact_run(self, rows: Rows) -> Solution:
         centers = self._find("solving exactly", lambda: optimal_centers(rows.sketch(), self.k))
         once = Assigner(rows, iterating=False)  # since no row should move
-        found = self._finish(Lloyd(once, centers, self.options.empty))
-        if found.run.n_iter > 1 or found.run.changed or found.run.distinct_rows:
+        found = self._finish(Lloyd(once, centers.copy(), self.options.empty))
+        if found.run.distinct_rows:
             return found
         # Lloyd's sums round the mean of equal giant values, and the solver's do not.
-        inertia = rows.inertia(centers, found.labels)
+        moved = found.run.n_iter > 1 or found.run.changed
+        inertia = rows.inertia(centers, nearest_centers(rows, centers) if moved else found.labels)
         if inertia * (1 + Fraction(ROUNDING)) >= found.inertia:
             return found
-        return Solution(
-            found.run._replace(centers=centers), nearest_centers(rows, centers), inertia
-        )
+        labels = nearest_centers(rows, centers)
+        weights = rows.totals(labels, self.k).weights
+        return Solution(found.run._replace(centers=centers, weights=weights), labels, inertia)
 
     def _searched_run(self, rows: Rows) -> Solution:
         """The search starts where plain Lloyd ends, so it can never return anything worse."""

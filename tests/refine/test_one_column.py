@@ -2,16 +2,18 @@
 
 from fractions import Fraction
 from itertools import accumulate
+from unittest.mock import patch
 
 import inputs
 import numpy as np
 import pytest
 from checks import assert_exact, assert_same_bits
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import kentron
+from kentron.refine import one_column
 
 
 def run_costs(values, weights):
@@ -58,10 +60,13 @@ WEIGHTS = {
     "equal": lambda rng, count: np.ones(count),
     "counts": lambda rng, count: np.append(1.0, rng.integers(4, size=count - 1)),
     "uneven": lambda rng, count: 10 ** rng.uniform(-3, 3, count),
+    "like likelihoods": lambda rng, count: 10 ** rng.uniform(-25, 0, count),
+    "a few giants": lambda rng, count: 1e20 ** (rng.random(count) < 2 / count),
 }
 
 
 @pytest.mark.filterwarnings("ignore:X has only")
+@settings(max_examples=150)
 @given(
     kind=st.sampled_from(list(inputs.MAKERS)),
     count=st.integers(2, 28),
@@ -78,10 +83,35 @@ def test_no_other_cuts_are_better(kind, count, k, weighting, seed):
 
 
 @pytest.mark.parametrize("kind", ["normal", "clustered", "heavy_tails"])
-@pytest.mark.parametrize("k", [3, 30])  # at 3, a thinned column sets the price
+@pytest.mark.parametrize("k", [3, 30])  # at 3, a grid rules out most cuts
 def test_a_long_column_gets_the_least_inertia(kind, k):
     X = inputs.make(kind, 1600, 1)
     assert kentron.fit(X, k).inertia == pytest.approx(least_inertia(X[:, 0], k), rel=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore:X has only")
+@settings(max_examples=150)
+@given(
+    kind=st.sampled_from(list(inputs.MAKERS)),
+    count=st.integers(5000, 20_000),
+    k=st.integers(2, 9),
+    weighting=st.sampled_from(list(WEIGHTS)),
+    seed=inputs.SEEDS,
+)
+def test_the_grid_rules_out_no_optimal_cut(kind, count, k, weighting, seed):
+    X = inputs.make(kind, count, 1, seed)
+    weights = WEIGHTS[weighting](np.random.default_rng(seed), count)
+    with patch.object(one_column, "LONG_RUN", count):
+        every_cut_tried = kentron.fit(X, k, weights)
+    found = kentron.fit(X, k, weights)
+    assert found.inertia == pytest.approx(every_cut_tried.inertia, rel=1e-10, abs=0)
+
+
+@pytest.mark.parametrize("kind", ["normal", "clustered", "heavy_tails"])
+def test_the_grid_rules_out_most_cuts(kind):
+    with patch.object(one_column, "cut_at_price", wraps=one_column.cut_at_price) as cut:
+        kentron.fit(inputs.make(kind, 200_000, 1), 8)
+    assert max(call.args[0].size for call in cut.call_args_list) < 20_000
 
 
 @pytest.mark.parametrize("k", range(2, 40))
@@ -143,8 +173,9 @@ def test_a_value_that_is_not_finite_is_named(bad, weights):
         kentron.fit([[0], [1], [bad], [3]], 2, weights)
 
 
-def test_a_repeated_giant_value_is_its_own_centre_exactly():
-    X = np.append(np.arange(4.0), np.full(5000, 9.969209968386869e36 / 3))[:, None]
+@pytest.mark.parametrize("repeats", [5000, 100_000])
+def test_a_repeated_giant_value_is_its_own_centre_exactly(repeats):
+    X = np.append(np.arange(4.0), np.full(repeats, 9.969209968386869e36 / 3))[:, None]
     result = kentron.fit(X, 3)
     assert result.centers.ravel().tolist() == [0.5, 2.5, X[-1, 0]]
     assert result.inertia == 1

@@ -73,7 +73,10 @@ class Labeller:
         workers: int,
         codes: Floats | None = None,
     ) -> None:
-        """`codes` are those that an earlier labeller kept, for a plan that keeps them too."""
+        """`codes` are those that an earlier labeller kept, for a plan that keeps them too.
+
+        Unless the plan keeps bounds, `move_to` overwrites these centres.
+        """
         k, arithmetic, stride, source = len(centers), plan.arithmetic, len(labels), rows.source
         self.rows, self.plan, self.fresh = rows, plan, True
         self.encoded = codes is not None

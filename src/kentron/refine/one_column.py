@@ -5,31 +5,21 @@ their number; the least sum of squares is convex in that number, so some price g
 """
 
 import math
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from kentron.kernels.arrays import Doubles, Ints
-from kentron.kernels.jit import helper, kernel
-from kentron.kernels.structs import struct
+from kentron.kernels.jit import kernel
 from kentron.kernels.threads import interruptibly
+from kentron.refine.column_cuts import CYCLES_EACH, cut_at_price, describe_runs
+from kentron.refine.column_grid import grid_of, possible_cuts
+from kentron.refine.run_costs import Column
 from kentron.rows.dense import DenseRows
+from kentron.rows.frames import exact_origin
 
-THINNING = 32
-CYCLES_EACH = 250  # to sort a value, or to pass over it
-
-
-@struct
-class Column(NamedTuple):
-    """Distinct ascending values with their weights, and room for one pass over them."""
-
-    size: int
-    values: Doubles
-    weights: Doubles
-    states: Doubles  # for each cut: the running weight and sum, and the best cost up to it
-    previous: Ints
-    queue: Ints  # pairs of a cut and the first end for which it is the best start
+LONG_RUN = 512  # values, from which a grid stands well for them
+DROWNING = 64
 
 
 class Cuts(NamedTuple):
@@ -40,89 +30,6 @@ class Cuts(NamedTuple):
     @property
     def runs(self) -> int:
         return len(self.places) - 1
-
-
-@helper
-def _cost(states: Doubles, start: int, end: int) -> float:
-    """The best cost up to `start`, plus the run's sum of squares less its sum of squared values."""
-    total = states[3 * end + 1] - states[3 * start + 1]
-    return states[3 * start + 2] - total * (
-        total / max(states[3 * end] - states[3 * start], 1e-300)
-    )
-
-
-@helper
-def _cut_piece(column: Column, first: int, last: int, price: float) -> None:
-    """Fill `previous` for the ends after `first`, up to `last`.
-
-    A later start that once beats an earlier one does so for all later ends, so the starts that
-    may yet win form a queue.
-    """
-    states, queue = column.states, column.queue
-    origin, weight, total = column.values[(first + last) // 2], 0.0, 0.0
-    states[3 * first] = states[3 * first + 1] = states[3 * first + 2] = 0
-    for i in range(first, last):
-        weight += column.weights[i]
-        total += column.weights[i] * (column.values[i] - origin)
-        states[3 * i + 3], states[3 * i + 4] = weight, total
-    head = tail = 0
-    queue[0], queue[1] = first, first + 1
-    for cut in range(first + 1, last + 1):
-        while head < tail and queue[2 * head + 3] <= cut:
-            head += 1
-        column.previous[cut] = queue[2 * head]
-        states[3 * cut + 2] = _cost(states, queue[2 * head], cut) + price
-        if cut == last or _cost(states, cut, last) >= _cost(states, queue[2 * tail], last):
-            continue
-        high = last
-        while tail >= head:
-            low = max(queue[2 * tail + 1], cut + 1)
-            if _cost(states, cut, low) >= _cost(states, queue[2 * tail], low):
-                break
-            tail, high = tail - 1, low
-        step = 1
-        while tail >= head and high - low > 1:  # the takeover is usually near, so gallop
-            middle = min(low + step, (low + high) // 2)
-            if _cost(states, cut, middle) < _cost(states, queue[2 * tail], middle):
-                high = middle
-            else:
-                low, step = middle, 2 * step
-        tail += 1
-        queue[2 * tail], queue[2 * tail + 1] = cut, high
-
-
-@kernel
-def _cut(column: Column, price: float) -> int:
-    """Put the best cuts at this price in `queue`, last first, and return their number."""
-    values, weights, first = column.values, column.weights, 0
-    # No run spans a gap that costs more than the price. Sums restart there, and keep their digits.
-    for i in range(1, column.size + 1):
-        if i == column.size or (
-            (values[i] - values[i - 1]) ** 2 * min(weights[i], weights[i - 1]) > 2 * price
-        ):
-            _cut_piece(column, first, i, price)
-            first = i
-    count, column.queue[0] = 1, column.size
-    while column.queue[count - 1] > 0:
-        column.queue[count] = column.previous[column.queue[count - 1]]
-        count += 1
-    return count
-
-
-@kernel
-def _describe(column: Column, places: Ints, runs: int, means: Doubles, masses: Doubles) -> float:
-    """Each run's mean and weight. Returns the sum of squares."""
-    squares = 0.0
-    for run in range(runs):
-        origin, mass, total = column.values[(places[run] + places[run + 1]) // 2], 0.0, 0.0
-        for i in range(places[run], places[run + 1]):
-            mass += column.weights[i]
-            total += column.weights[i] * (column.values[i] - origin)
-        mean = origin + total / mass
-        for i in range(places[run], places[run + 1]):
-            squares += column.weights[i] * (column.values[i] - mean) ** 2
-        means[run], masses[run] = mean, mass
-    return squares
 
 
 @kernel
@@ -136,37 +43,51 @@ def _merge_repeats(values: Doubles, weights: Doubles, count: int) -> int:
     return size
 
 
-def _column(values: Doubles, weights: Doubles) -> Column:
-    ends = len(values) + 1
-    room = np.empty(3 * ends), np.empty(ends, np.int32), np.empty(2 * ends, np.int32)
-    return Column(len(values), values, weights, *room)
-
-
-def _runs(column: Column, places: Ints) -> tuple[float, Doubles, Doubles]:
-    means, masses = np.empty((2, len(places) - 1))
-    return _describe(column, places, len(means), means, masses), means, masses
-
-
 def _even_places(size: int, runs: int) -> Ints:
     return (np.arange(runs + 1) * size // runs).astype(np.int32)
 
 
-def _best_cuts(column: Column, k: int) -> Cuts:
-    if (
-        column.size > 16 * THINNING * k
-    ):  # a thinned column finds the price at a fraction of the cost
-        thinned = _runs(column, _even_places(column.size, column.size // THINNING))[1:]
-        price = _best_cuts(_column(*thinned), k).price
-    else:
-        price = 2 * _runs(column, _even_places(column.size, k))[0] / k
+def _optimal_places(column: Column, k: int) -> Ints:
+    if k == 1:
+        return _even_places(column.size, 1)
+    if column.size <= LONG_RUN * k:
+        return _best_cuts(column, k, _likely_price(column, k)).places
+    grid = grid_of(column)
+    rough = _best_cuts(grid.column, k, _likely_price(grid.column, k))
+    places = possible_cuts(grid, rough.places, rough.price)
+    if len(places) > column.size / 2:  # as with many clusters, and a copy would not repay itself
+        del places
+        return _best_cuts(column, k, rough.price).places
+    return places[_best_cuts(describe_runs(column, places)[1], k, rough.price).places]
+
+
+def _likely_price(column: Column, k: int) -> float:
+    if column.size <= LONG_RUN * k:
+        return 2 * describe_runs(column, _even_places(column.size, k))[0] / k
+    coarse = grid_of(column).column
+    return _best_cuts(coarse, k, _likely_price(coarse, k)).price
+
+
+def _cuts_at(column: Column, price: float) -> Cuts:
+    """A price far above the sum of squares drowns it in rounding. Any price above that sum gives
+    as many runs, so a lower one is then tried."""
+    while True:
+        places = cut_at_price(column, price)
+        squares = describe_runs(column, places)[0]
+        if not 0 < squares * DROWNING < price:
+            return Cuts(places, squares, price)
+        price = 2 * squares
+
+
+def _best_cuts(column: Column, k: int, price: float) -> Cuts:
+    """The search starts from `price`."""
     few = many = None
     guessing = True
     while True:
-        count = interruptibly(partial(_cut, column, price), column.size * CYCLES_EACH)
-        places = column.queue[:count][::-1].copy()
-        if len(places) == k + 1:
-            return Cuts(places, math.nan, price)
-        found = Cuts(places, _runs(column, places)[0], price)
+        found = _cuts_at(column, price)
+        if found.runs == k:
+            return found
+        price = found.price
         progress = (few.runs if few else 0) < found.runs < (many.runs if many else math.inf)
         if few and many and not (progress or guessing):  # both are best at this price
             return Cuts(_splice(few.places, many.places, k), math.nan, price)
@@ -176,7 +97,7 @@ def _best_cuts(column: Column, k: int) -> Cuts:
         price *= (found.runs / k) ** 3
         if not progress:
             few = few or Cuts(
-                whole := _even_places(column.size, 1), _runs(column, whole)[0], math.inf
+                whole := _even_places(column.size, 1), describe_runs(column, whole)[0], math.inf
             )
             many = many or Cuts(_even_places(column.size, column.size), 0.0, 0.0)
         guessing = not (few and many) or (progress and many.price < price < few.price)
@@ -204,7 +125,10 @@ def optimal_centers(rows: DenseRows, k: int) -> Doubles:
     size = _merge_repeats(values, weights, rows.count)
     if size <= k:
         return np.pad(values[:size], (0, k - size), mode="edge")[:, None]
-    exponent = 400 - math.frexp(max(-values[0], values[size - 1]))[1]  # most room for the squares
-    column = _column(np.ldexp(values[:size], exponent, out=values[:size]), weights)
-    places = _best_cuts(column, k).places if k > 1 else _even_places(size, 1)
-    return np.ldexp(_runs(column, places)[1], -exponent)[:, None]
+    values = values[:size]
+    if origin := exact_origin(values[0], values[0], values[-1]):
+        values -= origin
+    exponent = 400 - math.frexp(max(-values[0], values[-1]))[1]  # most room for the squares
+    column = Column(size, np.ldexp(values, exponent, out=values), weights[:size])
+    means = describe_runs(column, _optimal_places(column, k))[1].values
+    return np.ldexp(means, -exponent)[:, None] + origin
