@@ -1,6 +1,7 @@
 import pickle
 
 import inputs
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +9,7 @@ import reference
 from checks import assert_same_bits, same_groups
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -99,6 +101,44 @@ def test_predict_follows_assigned_centers():
     model = KMeans(3).fit(X)
     model.cluster_centers_ = np.array([[0, 0], [10, 0], [0, 10]], np.float32)
     assert_array_equal(model.predict(X), GROUPS)
+
+
+def test_assigned_centers_are_the_ones_saved(tmp_path):
+    model = KMeans(3).fit(X)
+    model.cluster_centers_ = model.cluster_centers_[[2, 0]]
+    model.clustering_.save(tmp_path / "model")
+    assert_array_equal(kentron.load(tmp_path / "model").predict(X), model.predict(X))
+
+
+def test_a_model_from_joblib_keeps_its_labels(tmp_path):
+    joblib.dump(model := KMeans(3, metric="cosine").fit(X), tmp_path / "model")
+    assert_same_bits(joblib.load(tmp_path / "model").clustering_, model.clustering_)
+
+
+def test_a_cosine_center_that_is_lengthened_in_place_keeps_its_rows():
+    model = KMeans(3, metric="cosine").fit(X)
+    distances = model.transform(X)
+    model.cluster_centers_[0] *= 5
+    assert_array_equal(model.predict(X), model.labels_)
+    assert_allclose(model.clustering_.distances(X), distances, atol=1e-12)
+
+
+def test_a_spoilt_center_does_not_replace_a_saved_model(tmp_path):
+    model = KMeans(3).fit(X)
+    model.clustering_.save(tmp_path / "model")
+    model.cluster_centers_[1, 0] = np.nan
+    with pytest.raises(ValueError, match="centers has NaN at row 1"):
+        model.clustering_.save(tmp_path / "model")
+    assert np.isfinite(kentron.load(tmp_path / "model").centers).all()
+
+
+@pytest.mark.parametrize(
+    ("model", "names"), [(KMeans(2), None), (KMeans(2, columns=["c"]), list("abcd"))]
+)
+def test_a_column_transformer_names_the_output(model, names):
+    transformer = make_column_transformer((model, [1, 2])).set_output(transform="pandas")
+    output = transformer.fit_transform(pd.DataFrame(np.hstack([X, X]), columns=names))
+    assert list(output) == ["kmeans__kmeans0", "kmeans__kmeans1"]
 
 
 def test_a_bad_option_is_named_at_fit():

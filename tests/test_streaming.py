@@ -59,6 +59,15 @@ def test_a_stream_sorted_by_group_keeps_every_group(seed):
     assert same_groups(model.predict(X), GROUPS)
 
 
+@pytest.mark.parametrize("size", [16, 48])
+@pytest.mark.parametrize("seed", range(4))
+def test_small_sorted_batches_drag_no_center_between_groups(seed, size):
+    rng = np.random.default_rng(seed)
+    rows = rng.uniform(0, 100, (10, 4)).repeat(500, axis=0) + rng.normal(size=(5000, 4))
+    model = streamed(MiniBatchKMeans(10, random_state=seed), rows, size)
+    assert -model.score(rows) < 1.1 * rows.size
+
+
 def test_a_rare_far_group_keeps_its_center():
     far = np.full((3, 6), 500.0)
     model = streamed(MiniBatchKMeans(7).partial_fit(np.vstack([far, X[:500]])), X)
@@ -94,11 +103,18 @@ def test_a_pickled_stream_carries_on_to_the_same_bits():
 
 
 def test_a_bad_batch_changes_nothing():
-    model = MiniBatchKMeans(6).partial_fit(X[:500])
-    before = model.cluster_centers_.copy()
+    model, twin = (MiniBatchKMeans(6, random_state=0).partial_fit(X[:500]) for _ in range(2))
     with pytest.raises(ValueError, match="NaN at row 0"):
-        model.partial_fit([[np.nan] * 6])
-    assert_array_equal(model.cluster_centers_, before)
+        model.partial_fit([[np.nan] * 6], sample_weight=[1e300])
+    assert_array_equal(*(each.partial_fit(X[500:900]).cluster_centers_ for each in (model, twin)))
+
+
+@pytest.mark.parametrize("count", [2, 9])
+def test_a_stream_refuses_another_number_of_centers(count):
+    model = MiniBatchKMeans(6).partial_fit(X[:500])
+    model.cluster_centers_ = X[:count]
+    with pytest.raises(ValueError, match=f"has {count} centres, but the stream has 6"):
+        model.partial_fit(X)
 
 
 def test_given_centers_need_no_row_for_each():

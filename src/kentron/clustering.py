@@ -17,7 +17,8 @@ from kentron.labels_file import write_labels
 from kentron.options import DEFAULTS, Metric, Options
 from kentron.rows.base import Outline, Rows
 from kentron.rows.checks import is_parted
-from kentron.rows.open import open_rows
+from kentron.rows.cosine import all_unit
+from kentron.rows.open import open_centers, open_rows
 from kentron.rows.tensors import is_on_device, is_tensor, like, one_hot, to_host
 lazy from kentron.model_file import write_model
 lazy from kentron.views.plot import plot_clustering
@@ -68,7 +69,7 @@ class Clustering:
 
     def predict(self, X: Any, **options: Any) -> Ints:
         """Each row's nearest centre. It takes `columns`, `device`, `max_memory`, `labels_file`."""
-        centers = to_host(self.centers)
+        centers = centers_of(self)
         if not (options or is_parted(X) or self._device or is_on_device(X)):
             return like(X, nearest_centers(rows_for(self, X), centers))
         if unknown := options.keys() - {"columns", "device", "max_memory", "labels_file"}:
@@ -80,17 +81,17 @@ class Clustering:
     def distances(self, X: ArrayLike) -> Doubles:
         """The distance from each row to each centre: Euclidean, or 1 - cos."""
         rows = rows_for(self, X)
-        return like(X, rows.reported(rows.distances(to_host(self.centers))))
+        return like(X, rows.reported(rows.distances(centers_of(self))))
 
     def nearest(self, X: ArrayLike, m: int) -> tuple[Ints, Doubles]:
         """The indices and distances of each row's m nearest centres, the nearest first."""
         rows = rows_for(self, X)
-        indices, distances = nearest_several(rows, to_host(self.centers), m)
+        indices, distances = nearest_several(rows, centers_of(self), m)
         return like(X, indices), like(X, rows.reported(distances))
 
     def representatives(self, X: ArrayLike, m: int) -> Ints:
         """For each centre, the positions in X of its m nearest rows, the nearest first."""
-        return like(X, representatives(rows_for(self, X), to_host(self.centers), m))
+        return like(X, representatives(rows_for(self, X), centers_of(self), m))
 
     def memberships(self) -> csr_array:
         """The one-hot matrix, with a 1 in row i at column labels[i]. It is sparse."""
@@ -118,6 +119,14 @@ class Clustering:
             f"{self.n_clusters:,}: inertia {self.inertia:.6g}, sizes {sizes}, {ending} "
             f"{self.n_iter} iteration{'s' * (self.n_iter != 1)}>"
         )
+
+
+def centers_of(clustering: Clustering) -> Doubles:
+    """On the host. Under cosine, any that the user has overwritten get unit length again."""
+    centers = to_host(clustering.centers)
+    if clustering.metric == "cosine" and not all_unit(centers):
+        return open_centers(centers, "centers", True, None)
+    return centers
 
 
 def rows_for(clustering: Clustering, X: Any, sample_weight: Any = None) -> Rows:

@@ -1,5 +1,6 @@
 """The scikit-learn estimators."""
 
+import re
 import warnings
 from dataclasses import replace
 from typing import Any, Self
@@ -16,10 +17,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kentron.assign.nearest import nearest_centers
-from kentron.clustering import Clustering, input_for
+from kentron.clustering import Clustering, centers_of, input_for
 from kentron.fitting import fit
 from kentron.inputs import is_for_gpu
-from kentron.kernels.arrays import Doubles, Ints
+from kentron.kernels.arrays import NO_INTS, Doubles, Ints
 from kentron.options import DEFAULTS
 from kentron.rows.base import Rows, to_float
 from kentron.rows.checks import is_parted
@@ -34,10 +35,25 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
     device: str | None = None
     columns: Any = None
 
+    @property
+    def clustering_(self) -> Clustering:
+        """The result, with any centres, threads or device that the user set after the fit."""
+        if not hasattr(self, "_fitted"):
+            check_is_fitted(self)
+        fitted, centers = self._fitted, self.cluster_centers_
+        if (self.n_threads, self.device) != (fitted._n_threads, fitted._device):
+            fitted = replace(fitted, _n_threads=self.n_threads, _device=self.device)
+        if centers is fitted.centers:
+            return fitted
+        centers = open_centers(centers, "cluster_centers_", False, fitted.columns)
+        if np.array_equal(centers, to_host(fitted.centers)):  # a copy, as joblib loads it
+            return fitted
+        return replace(fitted, centers=centers, labels=NO_INTS, inertia=0.0)
+
     def predict(self, X: ArrayLike) -> Ints:
         """Each row's nearest centre."""
         if self._is_elsewhere(X):
-            return self._current().predict(X, **self._reading)
+            return self.clustering_.predict(X, **self._reading)
         return like(X, nearest_centers(*self._rows_and_centers(X)))
 
     def transform(self, X: ArrayLike) -> Doubles:
@@ -50,12 +66,21 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
     ) -> float:
         """Minus the inertia of X."""
         if self._is_elsewhere(X):
-            current = self._current()
+            current = self.clustering_
             parts = input_for(current, X, sample_weight, self._reading)
             if not isinstance(parts, Rows):
-                return -to_float(parts.inertia(to_host(current.centers)))
+                return -to_float(parts.inertia(centers_of(current)))
         rows, centers = self._rows_and_centers(X, sample_weight)
         return -to_float(rows.inertia(centers, nearest_centers(rows, centers)))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """A name for each column of `transform`."""
+        if input_features is not None and hasattr(self, "feature_names_in_"):
+            given = set(map(str, input_features))
+            # Extra columns are ignored, and scikit-learn calls numbered ones x0, x1 and so on.
+            if given >= set(self.feature_names_in_) or all(re.fullmatch(r"x\d+", n) for n in given):
+                input_features = None
+        return super().get_feature_names_out(input_features)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -67,7 +92,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
         return len(self.cluster_centers_)
 
     def _adopt(self, result: Clustering) -> Self:
-        self.clustering_ = result
+        self._fitted = result
         self.cluster_centers_ = result.centers
         self.labels_ = result.labels
         self.inertia_ = result.inertia
@@ -82,28 +107,14 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin,
     @property
     def _reading(self) -> dict[str, Any]:
         """A result keeps no name for a Parquet file's column of lists."""
-        return {} if self.clustering_.columns or self.columns is None else {"columns": self.columns}
+        return {} if self._fitted.columns or self.columns is None else {"columns": self.columns}
 
     def _is_elsewhere(self, X: Any) -> bool:
         return is_parted(X) or is_for_gpu(X, self.device)
 
-    def _current(self) -> Clustering:
-        """With any centres, threads or device that the user set after the fit."""
-        if not hasattr(self, "clustering_"):
-            check_is_fitted(self)
-        fitted, centers = self.clustering_, self.cluster_centers_
-        if centers is fitted.centers and (self.n_threads, self.device) == (
-            fitted._n_threads,
-            fitted._device,
-        ):
-            return fitted
-        cosine = fitted.metric == "cosine"
-        centers = open_centers(centers, "cluster_centers_", cosine, fitted.columns)
-        return replace(fitted, centers=centers, _n_threads=self.n_threads, _device=self.device)
-
     def _rows_and_centers(self, X: Any, sample_weight: Any = None) -> tuple[Rows, Doubles]:
-        fitted = self._current()
-        centers, X = to_host(fitted.centers), to_host(X) if self.device == "cpu" else X
+        fitted = self.clustering_
+        centers, X = centers_of(fitted), to_host(X) if self.device == "cpu" else X
         rows = open_rows(X, sample_weight, self.n_threads, fitted.metric, fitted.columns)
         if rows.width != centers.shape[1]:
             raise ValueError(

@@ -8,6 +8,7 @@ import numpy as np
 from kentron.archive import FilePath, Format, JsonObject, open_archive, require, write_archive
 from kentron.clustering import Clustering, result_like
 from kentron.options import Metric, is_whole
+from kentron.rows.checks import require_finite
 
 MODEL = Format("model", 1, "Save one with --model or Clustering.save.", "Copy it or save it again.")
 
@@ -16,6 +17,7 @@ def write_model(
     path: FilePath, clustering: Clustering, preparation: JsonObject | None = None
 ) -> None:
     clustering = result_like(None, clustering)
+    require_finite(clustering.centers, "centers")  # or the file would not load
     header = {
         "metric": clustering.metric,
         "columns": clustering.columns,

@@ -91,7 +91,7 @@ class MiniBatchKMeans(Estimator):
             stream, steps = Stream(first.centers, rng), math.ceil(wanted / size)
             stream.credit(first.weights, size)
             for _ in range(steps):
-                stream.step(random_subset(rows, size, rng))
+                stream.step(random_subset(rows, size, rng), drawn=True)
             labels, passes = nearest_centers(rows, stream.centers), math.ceil(wanted / rows.count)
             result = self._result(stream.centers, rows, labels, rows.columns, passes)
         weights = np.bincount(result.labels, rows.weights, k).astype(np.float64)
@@ -105,8 +105,14 @@ class MiniBatchKMeans(Estimator):
         """Take in one batch. Unless `init` gives the centres, the first needs a row for each."""
         options = self._options()
         if hasattr(self, "_stream"):
-            stream, steps, columns = self._stream, self.n_steps_, self.clustering_.columns
-            rows, stream.centers = self._rows_and_centers(X, sample_weight)
+            stream, steps, columns = self._stream, self.n_steps_, self._fitted.columns
+            rows, centers = self._rows_and_centers(X, sample_weight)
+            if len(centers) != stream.k:
+                raise ValueError(
+                    f"cluster_centers_ has {len(centers)} centres, but the stream has {stream.k}. "
+                    "Pass them as `init` to a new MiniBatchKMeans."
+                )
+            stream.centers = centers
         else:
             rows = open_rows(X, sample_weight, options.n_threads, options.metric)
             start = checked_start(rows, self.n_clusters, options, streaming=True)

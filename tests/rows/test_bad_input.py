@@ -67,6 +67,7 @@ def test_a_row_without_weight_is_checked_too():
         ([[1, 2], [None, 4]], "row 1, column 0"),
         ([[1, 2], [3, 10**400]], "row 1, column 1"),
         (np.ma.masked_equal([[1, 2], [3, 4]], 3), "masked value at row 1, column 0"),
+        (list(np.ma.masked_equal([[1, 2], [3, 4]], 3)), "masked value at row 1, column 0"),
         ([[1j, 2]], "real numbers"),
         (np.zeros((2, 2), "datetime64[D]"), "real numbers"),
     ],

@@ -42,6 +42,13 @@ def legend(ax):
     return [text.get_text() for text in ax.get_legend().get_texts()]
 
 
+def test_size_limits_show_in_the_plot():
+    X = normal(200, 2)
+    result = kentron.fit(X, 4, min_size=50, random_state=0)
+    assert (result.predict(X) != result.labels).any()
+    assert [len(group) for group in row_groups(draw(result, X))] == [50] * 4
+
+
 def test_each_cluster_has_its_own_rows_colour_and_marker():
     X = normal(200, 2)
     result = kentron.fit(X, 4)

@@ -18,7 +18,7 @@ RECENCY = 2.0
 IDLE_ROWS = 8
 MOST_REVIVED, TRIED_AT_ONCE = 64, 8  # in one step, and in one pass over its rows
 BACK_OFF = 8  # times longer that a centre may be idle, after it proved worth its place
-SURPRISE = 2.0  # times the last batch's pull, beyond which the stream has turned to other rows
+SURPRISE = 4.0  # times the last batch's pull, beyond which the stream has turned to other rows
 
 
 class Stream:
@@ -31,17 +31,20 @@ class Stream:
         self.patience = np.full(self.k, float(IDLE_ROWS * self.k))
         self.pull = np.inf
 
-    def step(self, rows: Rows, labelled: bool = False) -> Ints:
-        """If `labelled`, it returns the rows' labels for the new centres."""
-        self._rescale_for(rows)
+    def step(self, rows: Rows, labelled: bool = False, drawn: bool = False) -> Ints:
+        """If `labelled`, it returns the rows' labels for the new centres.
+
+        Batches that are `drawn` at random differ only by chance.
+        """
         nearest = BatchLabeller(rows, self.k, repeated=labelled).nearest
         labels = nearest(self.centers)
         totals = rows.totals(labels, self.k)
+        self._rescale_for(rows)  # only now, since a bad batch must change nothing
         self.idle = np.where(totals.weights > 0, 0, self.idle + rows.count)
         means = totals.means(self.centers)
-        if self.patience.max() > IDLE_ROWS * self.k:
+        if not drawn:
             self._watch_for_a_turn(means, totals.weights)
-        if (self.idle >= self.patience).any() and self._revive(rows, labels):
+        if (self.idle >= self.patience).any() and self._revive(rows, labels, totals.weights):
             totals = rows.totals(nearest(self.centers), self.k)
             means = totals.means(self.centers)
         won = np.flatnonzero(totals.weights > 0)
@@ -59,10 +62,10 @@ class Stream:
         self.idle[:] = 0
 
     def _watch_for_a_turn(self, means: Doubles, weights: Doubles) -> None:
-        """Rows of a new kind may be worth more than the idle centres that were left in place."""
+        """Rows of a new kind may be worth more than any centre, and would drag the nearest away."""
         pull = _pull(means, self.centers, weights / weights.sum(), *means.shape)
         if pull / SURPRISE > self.pull:
-            self.patience[:] = IDLE_ROWS * self.k
+            self.patience[:] = self.idle[self.weights > 0] = IDLE_ROWS * self.k
         self.pull = pull
 
     def _rescale_for(self, rows: Rows) -> None:
@@ -72,7 +75,7 @@ class Stream:
         self.weight_exponent = exponent
         self.unit = 2.0 ** max(rows.weight_exponent - exponent, -40)
 
-    def _revive(self, rows: Rows, labels: Ints) -> bool:
+    def _revive(self, rows: Rows, labels: Ints, won: Doubles) -> bool:
         """Merge idle centres into their neighbours, and put them where they save more than that
         costs. A centre that has won nothing costs nothing; one that holds a rare group stays."""
         idle = np.flatnonzero(self.idle >= self.patience)
@@ -95,7 +98,7 @@ class Stream:
                     waiting.append(j)
                     continue
                 nearer = np.minimum(closest, offer)
-                neighbour, cost = self._cheapest_merge(j, gap)
+                neighbour, cost = self._cheapest_merge(j, self.weights[j] + won[j] * self.unit, gap)
                 if cost < (weights * (closest - nearer)).sum():
                     self._merge(rows, j, neighbour)
                     self.centers[j], closest, revived = candidate, nearer, True
@@ -104,13 +107,13 @@ class Stream:
                     self.patience[j] *= BACK_OFF
         return revived
 
-    def _cheapest_merge(self, j: int, squared: Doubles) -> tuple[int, float]:
+    def _cheapest_merge(self, j: int, weight: float, squared: Doubles) -> tuple[int, float]:
         """The cluster that would take in cluster j, and what the sum of squares would gain."""
         if self.weights[j] == 0:
             return j, 0.0
         with np.errstate(over="ignore"):
-            shares = np.maximum(self.weights / (self.weights + self.weights[j]), 1e-300)
-            costs = np.where(self.weights > 0, squared * shares * self.weights[j], np.inf)
+            shares = np.maximum(self.weights / (self.weights + weight), 1e-300)
+            costs = np.where(self.weights > 0, squared * shares * weight, np.inf)
         costs[j] = np.inf
         return int(costs.argmin()), costs.min()
 

@@ -73,11 +73,8 @@ def _as_array(data: Any, name: str) -> NDArray[Any]:
         return to_host(data)
     if hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
         return np.from_dlpack(data)
-    if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
-        place = _place(np.unravel_index(np.argmax(data.mask), data.shape))
-        raise ValueError(f"{name} has a masked value at {place}. Fill it in or remove the row.")
     try:
-        return np.asarray(data)
+        array = np.asarray(data)
     except ValueError:
         widths = [np.size(np.asarray(row, object)) for row in data]
         for row, width in enumerate(widths):
@@ -86,6 +83,12 @@ def _as_array(data: Any, name: str) -> NDArray[Any]:
                     f"{name} is ragged: row {row} has {width} values, but row 0 has {widths[0]}."
                 ) from None
         raise
+    if isinstance(data, list | tuple) and np.ma.MaskedArray in set(map(type, data)):
+        data = np.ma.array(data)
+    if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
+        place = _place(np.unravel_index(np.argmax(data.mask), data.shape))
+        raise ValueError(f"{name} has a masked value at {place}. Fill it in or remove the row.")
+    return array
 
 
 def _as_float64(array: NDArray[Any], name: str) -> Doubles:

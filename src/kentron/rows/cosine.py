@@ -50,6 +50,11 @@ def normalize(centers: Doubles) -> Doubles:
     return factors
 
 
+def all_unit(centers: Doubles) -> bool:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(np.abs(np.vecdot(centers, centers) - 1).max() < cosine_slack(centers.shape[1]))
+
+
 @kernel
 def _fall_back(centers: Doubles, previous: Doubles, k: int, width: int, factors: Doubles) -> None:
     for j in range(k):

@@ -1,5 +1,6 @@
 """The scatter plot of a clustering."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,10 +9,10 @@ import numpy as np
 lazy from matplotlib import pyplot
 
 from kentron.assign.nearest import nearest_centers
-from kentron.clustering import Clustering, rows_for
+from kentron.clustering import Clustering, centers_of, rows_for
 from kentron.extras import needs_extra
 from kentron.kernels.arrays import Doubles, Ints, Longs
-from kentron.rows.base import Rows
+from kentron.rows.base import Rows, to_float
 from kentron.views.projection import principal_plane
 from kentron.views.sample import SEED, sample_by_cluster
 from kentron.views.styles import color_and_marker, contrasting_styles
@@ -46,7 +47,7 @@ def plot_clustering(
     sizes = np.bincount(labels, minlength=clustering.n_clusters)
     chosen, weights = sample_by_cluster(labels, sizes, MAX_DRAWN)
     names = names or rows.columns or [f"column {place}" for place in range(rows.width)]
-    picture = _flatten(rows, chosen, weights, clustering.centers, names)
+    picture = _flatten(rows, chosen, weights, centers_of(clustering), names)
 
     if ax is None:
         ax = pyplot.figure(figsize=FIGURE_SIZE, layout="compressed").add_subplot()
@@ -61,15 +62,21 @@ def plot_clustering(
 
 
 def _labels_of(rows: Rows, clustering: Clustering) -> Ints:
-    if rows.count == len(clustering.labels):
-        # Other data can have as many rows, as the two halves of a split do.
-        spread = slice(None, None, rows.count // SPOT_CHECKS + 1)
-        if np.array_equal(
-            nearest_centers(rows.subset(spread, None), clustering.centers),
-            clustering.labels[spread],
-        ):
-            return clustering.labels
-    return nearest_centers(rows, clustering.centers)
+    centers = centers_of(clustering)
+    if _are_fitted(rows, centers, clustering):
+        return clustering.labels
+    return nearest_centers(rows, centers)
+
+
+def _are_fitted(rows: Rows, centers: Doubles, clustering: Clustering) -> bool:
+    """Other data can have as many rows, as the two halves of a split do."""
+    labels, spread = clustering.labels, slice(None, None, rows.count // SPOT_CHECKS + 1)
+    if rows.count != len(labels):
+        return False
+    if np.array_equal(nearest_centers(rows.subset(spread, None), centers), labels[spread]):
+        return True
+    # Under size limits, a row's label need not be its nearest centre.
+    return math.isclose(to_float(rows.inertia(centers, labels)), clustering.inertia)
 
 
 def _flatten(
