@@ -18,7 +18,8 @@ RECENCY = 2.0
 IDLE_ROWS = 8
 MOST_REVIVED, TRIED_AT_ONCE = 64, 8  # in one step, and in one pass over its rows
 BACK_OFF = 8  # times longer that a centre may be idle, after it proved worth its place
-SURPRISE = 4.0  # times the last batch's pull, beyond which the stream has turned to other rows
+# Times the last batch's pull: beyond these, idle centres are tried again, and then all centres.
+SURPRISE, SHOCK = 2.0, 5.0
 
 
 class Stream:
@@ -34,7 +35,7 @@ class Stream:
     def step(self, rows: Rows, labelled: bool = False, drawn: bool = False) -> Ints:
         """If `labelled`, it returns the rows' labels for the new centres.
 
-        Batches that are `drawn` at random differ only by chance.
+        Batches that are `drawn` at random differ only by chance, and move no busy centre.
         """
         nearest = BatchLabeller(rows, self.k, repeated=labelled).nearest
         labels = nearest(self.centers)
@@ -42,8 +43,7 @@ class Stream:
         self._rescale_for(rows)  # only now, since a bad batch must change nothing
         self.idle = np.where(totals.weights > 0, 0, self.idle + rows.count)
         means = totals.means(self.centers)
-        if not drawn:
-            self._watch_for_a_turn(means, totals.weights)
+        self._watch_for_a_turn(means, totals.weights, drawn)
         if (self.idle >= self.patience).any() and self._revive(rows, labels, totals.weights):
             totals = rows.totals(nearest(self.centers), self.k)
             means = totals.means(self.centers)
@@ -61,11 +61,13 @@ class Stream:
         self.weight_exponent = exponent
         self.idle[:] = 0
 
-    def _watch_for_a_turn(self, means: Doubles, weights: Doubles) -> None:
+    def _watch_for_a_turn(self, means: Doubles, weights: Doubles, drawn: bool) -> None:
         """Rows of a new kind may be worth more than any centre, and would drag the nearest away."""
         pull = _pull(means, self.centers, weights / weights.sum(), *means.shape)
         if pull / SURPRISE > self.pull:
-            self.patience[:] = self.idle[self.weights > 0] = IDLE_ROWS * self.k
+            self.patience[:] = IDLE_ROWS * self.k
+        if pull / SHOCK > self.pull and not drawn:
+            self.idle[self.weights > 0] = IDLE_ROWS * self.k
         self.pull = pull
 
     def _rescale_for(self, rows: Rows) -> None:
