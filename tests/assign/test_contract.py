@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from kentron.assign.assigner import Assigner
 from kentron.assign.filtering import BoxLabeller
 from kentron.assign.labeller import Labeller, Plan
-from kentron.assign.screen import BYTES, DIFFERENCES, PRODUCTS, SHORTS
+from kentron.assign.screen import BYTES, DIFFERENCES, IN_PLACE, PRODUCTS, SHORTS
 from kentron.inputs import open_input
 from kentron.kernels.processor import HAS_INTEGER_PRODUCTS, LANES
 from kentron.options import Options
@@ -26,11 +26,12 @@ PLANS = [
     for group_size, whole_groups in [(K, 1), (8, 2), (8, K)]
     for keeps_codes in {False, arithmetic == BYTES}
 ] + [Plan(arithmetic, K, 128, True, False, 192, 9) for arithmetic in ARITHMETICS[:3]]
+IN_PLACE_PLAN = Plan(IN_PLACE, K, 128, True, False)
 
 
-def assert_every_plan_follows(X, metric):
+def assert_every_plan_follows(X, metric, plans=PLANS):
     rows, steps = open_rows(X, metric=metric), list(journey(X, metric))
-    for plan in PLANS:
+    for plan in plans:
         labels = new_labels(rows.count)
         labeller = Labeller(rows, plan, steps[0][0], labels, 1)
         for step, (centers, expected) in enumerate(steps):
@@ -53,6 +54,20 @@ def test_every_plan_follows_the_reference(kind, width, metric):
 def test_every_plan_is_exact_on_whole_numbers(dtype, metric):
     X = inputs.of_dtype("uint8", 333, 70) // 64 * 85
     assert_every_plan_follows(X.astype(dtype), metric)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("width", [64, 303])
+@pytest.mark.parametrize("kind", inputs.MAKERS)
+def test_rows_scored_in_place_follow_the_reference(kind, width, metric):
+    X = inputs.with_directions(inputs.make(kind, 133, width))
+    assert_every_plan_follows(X, metric, [IN_PLACE_PLAN])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", ">i8"])
+def test_rows_of_any_dtype_and_stride_are_scored_in_place(dtype):
+    X = inputs.of_dtype("uint8", 333, 70) // 64 * 85
+    assert_every_plan_follows(X.astype(dtype)[::-2, 3:], "euclidean", [IN_PLACE_PLAN])
 
 
 @pytest.mark.parametrize("width", [1, 2, 3, 4])
@@ -104,7 +119,7 @@ def test_an_assigner_of_parts_does_too(kind):
     assert_assigner_follows(rows.assigner(rows.survey(0, None).frame), X, weights)
 
 
-@pytest.mark.parametrize("plan", PLANS, ids=str)
+@pytest.mark.parametrize("plan", [*PLANS, IN_PLACE_PLAN], ids=str)
 def test_bounds_skip_most_rows_once_the_centers_rest(plan):
     X, groups = inputs.blobs(9 * inputs.make("normal", K, 37), 20, 0.5)
     rows, centers = open_rows(X), reference.means(X, groups, K)

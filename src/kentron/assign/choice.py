@@ -13,6 +13,7 @@ from kentron.assign.screen import (
     DIFFERENCES,
     FACTS,
     FACTS_IN_USE,
+    IN_PLACE,
     PRODUCTS,
     SHORTS,
     TOGETHER,
@@ -37,6 +38,7 @@ SHELVED_LOAD = 0.1  # of the usual, over a run
 SHELF_GAIN = 0.15
 BYTES_PER_CYCLE = 6  # that a core streams from memory
 SMALLEST_GROUP = 24
+IN_PLACE_WIDTH, IN_PLACE_CENTERS = 64, 8  # the least and the most
 BATCH_GROUP = 8
 BATCH_ROWS, BATCH_WIDTH = 256, 128  # from which group bounds repay a batch's second pass
 EARLY_DISCOUNT = 0.6  # a start's ties and rough centres need more rechecks than later steps
@@ -77,6 +79,8 @@ def _costs(rows: DenseRows, k: int, arithmetic: int, iterating: bool) -> Costs:
     load, prepare, usual = 8 + d * (0.2 + rows.array.itemsize / 32), 0.0, 0.0
     if arithmetic == DIFFERENCES:
         pair = 1.6 + 0.6 * d
+    elif arithmetic == IN_PLACE:
+        pair, load, usual = 4 * WIDTH + 0.75 * d, 8, 0.02
     elif arithmetic == PRODUCTS:
         pair, usual = max(1.7 + 0.35 * d, 0.6 + 0.5 * d), 0.02 + d / 4000
     elif arithmetic == SHORTS:
@@ -115,7 +119,7 @@ def _scan_cycles(
     """To load a row and score it against so many centres."""
     scoring = centers * costs.pair
     cycles = costs.load + scoring
-    if shelving and arithmetic != BYTES:
+    if shelving and arithmetic not in (IN_PLACE, BYTES):
         shelved = max(scoring + SHELVED_LOAD * costs.load, _shelf_cycles(rows, arithmetic))
         cycles += min(shelved - cycles, 0) * _shelf_room(rows, arithmetic) / rows.count
     return cycles
@@ -129,7 +133,9 @@ def _best_arithmetic(rows: DenseRows, k: int, iterating: bool, below: int) -> in
 
     share = 0.4 if iterating and k >= 8 * SMALLEST_GROUP else 1  # that group bounds leave
     integers = HAS_INTEGER_PRODUCTS and 8 <= rows.width <= MAX_WIDTH
-    return min(range(min(below, BYTES + 1 if integers else SHORTS)), key=cycles)
+    in_place = rows.source.last_run > 0 and rows.width >= IN_PLACE_WIDTH and k <= IN_PLACE_CENTERS
+    usable = range(min(below, BYTES + 1 if integers else SHORTS))
+    return min((a for a in usable if in_place or a != IN_PLACE), key=cycles)
 
 
 def _plan(rows: DenseRows, k: int, arithmetic: int, iterating: bool, grouped: bool) -> Plan:
@@ -147,7 +153,7 @@ def _plan(rows: DenseRows, k: int, arithmetic: int, iterating: bool, grouped: bo
     plan = Plan(arithmetic, group_size, chunk, iterating, keeps_codes)
     if group_size < k:
         return plan._replace(worth_whole=_worth_whole(_costs(rows, k, arithmetic, True), k, plan))
-    return _with_shelf(rows, k, plan) if iterating and arithmetic != BYTES else plan
+    return _with_shelf(rows, k, plan) if iterating and arithmetic not in (IN_PLACE, BYTES) else plan
 
 
 def _worth_whole(costs: Costs, k: int, plan: Plan) -> int:

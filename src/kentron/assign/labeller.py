@@ -8,14 +8,17 @@ from kentron.assign.codes import ROUNDED, VERBATIM, WHOLE, encode_rows
 from kentron.assign.contest import ENTRY, enter_close_calls, settle
 from kentron.assign.grouping import coherent_order
 from kentron.assign.groups import scan_groups
+from kentron.assign.in_place import score_in_place
 from kentron.assign.panel import move_panel, new_panel
 from kentron.assign.scan import scan
 from kentron.assign.screen import (
     BYTES,
     FACTS,
     FACTS_IN_USE,
+    IN_PLACE,
     NOT_FINITE,
     PAIRED_BYTES,
+    PRODUCTS,
     RECHECKED,
     SCORED,
     TOGETHER,
@@ -36,6 +39,7 @@ from kentron.kernels.arrays import (
 from kentron.kernels.processor import HAS_VNNI, LANES, WIDTH
 from kentron.rows.dense import DenseRows
 from kentron.rows.source import NARROW, Frame
+from kentron.rows.stored import stored_code
 
 LARGE_CACHE = 2**23  # bytes
 PREFETCH_LIMIT = 1024  # bytes of a row; the processor follows longer runs by itself
@@ -87,7 +91,8 @@ class Labeller:
         known = centers.copy() if plan.keeps_bounds else centers
         # Not for whole numbers: the smooth centres of images would lose half their precision.
         paired = arithmetic == BYTES and how == ROUNDED and not HAS_VNNI
-        scoring = PAIRED_BYTES if paired else arithmetic
+        in_place = arithmetic == IN_PLACE
+        scoring = PAIRED_BYTES if paired else PRODUCTS if in_place else arithmetic
         panel = new_panel(known, frame, source.slack, scoring, order, min(plan.group_size, k))
         record, words = panel.depth + FACTS, panel.depth + FACTS_IN_USE[arithmetic]
         if codes is None:
@@ -99,8 +104,11 @@ class Labeller:
         self.screen = Screen(
             rows.table,
             panel,
-            load_tile.address(arithmetic=arithmetic),
-            score_tile.address(arithmetic=scoring, summarize=1),
+            0 if in_place else load_tile.address(arithmetic=arithmetic),
+            0 if in_place else score_tile.address(arithmetic=scoring, summarize=1),
+            score_in_place.address(stored=stored_code(rows.array.dtype, rows.cosine))
+            if in_place
+            else 0,
             encode_rows.address(how=how) if arithmetic == BYTES else 0,
             enter_close_calls.address(),
             settle.address(),

@@ -102,11 +102,11 @@ def pack_center(arithmetic: int, values: Floats, width: int, record: Floats) -> 
         facts[SUM] = -2 * (np.float64(facts[ZERO]) * width + facts[SUM])
         facts[STEP], facts[ZERO] = -2 * facts[STEP], -2 * facts[ZERO]
         return
-    norm = np.float32(0)
+    norm = 0.0
     for f in range(width):
         norm += values[f] * values[f]
     if arithmetic == SHORTS:
-        _pack_shorts(values, width, float(norm), record)
+        _pack_shorts(values, width, norm, record)
         return
     for f in range(width):
         record[f] = -2 * values[f] if arithmetic == PRODUCTS else values[f]

@@ -13,14 +13,14 @@ from kentron.kernels.arrays import Doubles, Floats, Ints, Longs
 from kentron.kernels.jit import helper
 from kentron.kernels.lanes import Lanes, fma, load, maximum, minimum, sqrt, where
 from kentron.kernels.memory import skip
-from kentron.kernels.processor import LANES
+from kentron.kernels.processor import LANES, WIDTH
 from kentron.kernels.structs import struct
 from kentron.rows.passes import Table
 from kentron.rows.source import Frame
 
-# The arithmetics, from the most precise to the fastest.
-DIFFERENCES, PRODUCTS, SHORTS, BYTES = range(4)
-PAIRED_BYTES = 4  # a way to pack and score BYTES, for processors without VNNI
+# The arithmetics, from the most precise to the coarsest. IN_PLACE takes products without a tile.
+DIFFERENCES, IN_PLACE, PRODUCTS, SHORTS, BYTES = range(5)
+PAIRED_BYTES = 5  # a way to pack and score BYTES, for processors without VNNI
 
 # A row's or a centre's record is `depth` 32-bit words of coordinates, then these facts.
 # The last four describe integer codes: a coordinate is rounded to ZERO + STEP * code, SUM is STEP
@@ -28,12 +28,13 @@ PAIRED_BYTES = 4  # a way to pack and score BYTES, for processors without VNNI
 BLUR, BASE, FUZZ, STEP, EXCESS, ZERO, SUM = range(7)
 FACTS = 7
 # The first so many are those that a row has, in each arithmetic. The others stay 0.
-FACTS_IN_USE = 1, 3, 5, 7
+FACTS_IN_USE = 1, 3, 3, 5, 7
 
 # Centres are scored this many at a time.
 TOGETHER = 4
 
 ROUNDOFF = 2.0**-24
+SPARE_TERMS = 8  # roundings of a sum that runs along a row, beyond one for each register of values
 UP, DOWN = 1 + 4 * ROUNDOFF, 1 - 4 * ROUNDOFF
 TINY = 2.0**-50  # covers whatever underflows
 # Bounds end at FAR, and a row beyond it gets none. A centre that could overflow float32 is scored
@@ -74,6 +75,7 @@ class Screen(NamedTuple):
     panel: Panel
     load: int  # Routines, for the arithmetic in use
     score: int
+    in_place: int  # which does the work of those two, or 0
     encode: int  # 0 where rows have no codes
     enter: int
     settle: int
@@ -115,7 +117,8 @@ class Desk(NamedTuple):
 
 
 def relative_error(arithmetic: int, width: int) -> float:
-    return ROUNDOFF * (32 if arithmetic >= SHORTS else 32 + 4 * width)
+    terms = width // WIDTH + SPARE_TERMS if arithmetic == IN_PLACE else width
+    return ROUNDOFF * (32 if arithmetic >= SHORTS else 32 + 4 * terms)
 
 
 # A tile's base, fuzz and blur against one group.

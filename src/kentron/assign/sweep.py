@@ -66,6 +66,13 @@ def screen_tile(
 ) -> None:
     """Load rows[:LANES] and score them against a group, while the next LANES are prefetched."""
     panel, source = screen.panel, screen.table.source
+    if screen.in_place:
+        facts = skip(desk.tile, panel.depth * LANES)
+        invoke(
+            screen.in_place, 0, source, panel.frame, rows, panel.records, panel.k, facts,
+            desk.scores, summary,
+        )  # fmt: skip
+        return
     invoke(screen.load, 0, source, panel.frame, rows, codes, start, desk.tile)
     address, stride = source.address, source.row_stride
     if screen.encode:

@@ -82,6 +82,17 @@ def round_to_shorts(tile: Floats, width: int, norm: Lanes) -> None:
     store(facts, STEP * LANES, step)
 
 
+@helper
+def describe_floats(facts: Floats, norm: Lanes, terms: int) -> None:
+    """`terms` counts the roundings in a sum of products. It is 0 for differences."""
+    # Rounding the row and a centre near it to float32 moves each by up to ROUNDOFF * |row|.
+    blur = fma(sqrt(norm), 4 * ROUNDOFF, TINY)
+    base = norm if terms else splat(np.float32(0))
+    store(facts, BLUR * LANES, where(norm < FAR * FAR, blur, np.inf))
+    store(facts, BASE * LANES, base)
+    store(facts, FUZZ * LANES, base * (7 * (terms + 4) * ROUNDOFF))
+
+
 @Routine
 def load_tile(
     arithmetic: int,
@@ -104,25 +115,18 @@ def load_tile(
                 transpose(skip(codes, f), starts, skip(tile, f * LANES + lane))
         return
     invoke(source.read_tile, 0, source, frame, rows, tile)
-    even = odd = zero = splat(np.float32(0))
+    even = odd = splat(np.float32(0))
     for f in range(width):
         values = load(tile, f * LANES)
         even, odd = odd, fma(values, values, even)
-    norm, facts = even + odd, skip(tile, width * LANES)
     if arithmetic == SHORTS:
-        round_to_shorts(tile, width, norm)
-        return
-    # Rounding the row and a centre near it to float32 moves each by up to ROUNDOFF * |row|.
-    blur = fma(sqrt(norm), 4 * ROUNDOFF, TINY)
-    store(facts, BLUR * LANES, where(norm < FAR * FAR, blur, np.inf))
-    store(facts, BASE * LANES, norm if arithmetic == PRODUCTS else zero)
-    store(
-        facts, FUZZ * LANES, norm * (7 * (width + 4) * ROUNDOFF) if arithmetic == PRODUCTS else zero
-    )
+        round_to_shorts(tile, width, even + odd)
+    else:
+        describe_floats(skip(tile, width * LANES), even + odd, width * (arithmetic == PRODUCTS))
 
 
 @helper
-def _summarize(scores: Floats, first: int, last: int, summary: Floats) -> None:
+def summarize_scores(scores: Floats, first: int, last: int, summary: Floats) -> None:
     """The scores form a grid, TOGETHER wide. The runner-up lies in another line or column than the
     best, so their minima suffice. Only rows beyond FAR have NaNs, and those are contested."""
     for lane in range(0, LANES, WIDTH):
@@ -232,4 +236,4 @@ def score_tile(
             store(scores, at, score)
             words, at = skip(words, length), at + LANES
     if summarize:
-        _summarize(scores, first, last, summary)
+        summarize_scores(scores, first, last, summary)
