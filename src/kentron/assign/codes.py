@@ -16,9 +16,10 @@ from kentron.assign.screen import (
     ZERO,
 )
 from kentron.kernels.arrays import Floats, Ints
-from kentron.kernels.integer_products import PAIRED_LIMIT
+from kentron.kernels.integer_products import PAIRED_LIMIT, ROUNDER, ROUNDER_BITS
 from kentron.kernels.jit import Routine, helper, invoke
 from kentron.kernels.lanes import (
+    bits_as_ints,
     fma,
     lane_max,
     lane_min,
@@ -30,11 +31,10 @@ from kentron.kernels.lanes import (
     splat,
     store,
     to_bytes,
-    to_floats,
-    to_ints,
     where,
 )
 from kentron.kernels.memory import prefetch, skip
+from kentron.kernels.primitive import keep_rolled
 from kentron.rows.source import Frame, Source
 from kentron.rows.stored import RUN, load_bytes
 
@@ -52,7 +52,7 @@ def _describe(
     """Fill in the facts of exact codes, and return a size that bounds the terms of a score."""
     size = (abs(zero) + most * step) * np.sqrt(width)
     facts[BASE] = width * zero * zero + 2 * zero * step * total + step * step * squares
-    facts[FUZZ] = (20 + width / 2048) * ROUNDOFF * size * size + TINY * TINY
+    facts[FUZZ] = (24 + width / 2048) * ROUNDOFF * size * size + TINY * TINY
     facts[STEP], facts[ZERO], facts[SUM] = step, zero, step * total
     facts[BLUR] = facts[EXCESS] = 0
     return size
@@ -60,10 +60,12 @@ def _describe(
 
 @helper
 def _extremes(values: Floats, width: int) -> tuple[float, float]:
-    lows = highs = splat(values[0], RUN)
-    for f in range(0, width, RUN):
-        x = where(lane_numbers(RUN) < width - f, load(values, f, RUN), values[0])
-        lows, highs = minimum(x, lows), maximum(x, highs)
+    last = (width - 1) // RUN * RUN
+    lows = highs = where(lane_numbers(RUN) < width - last, load(values, last, RUN), values[0])
+    for f in range(0, last, 2 * RUN):
+        keep_rolled()
+        x, y = load(values, f, RUN), load(values, min(f + RUN, last - RUN), RUN)
+        lows, highs = minimum(minimum(x, y), lows), maximum(maximum(x, y), highs)
     return float(lane_min(lows)), float(lane_max(highs))
 
 
@@ -90,30 +92,36 @@ def quantize(
     values: Floats, width: int, least: int, most: int, finest: float, record: Floats
 ) -> None:
     """Write the record of values[:width], with codes from `least` to `most`."""
-    lane, (lowest, highest) = lane_numbers(RUN), _extremes(values, width)
+    lowest, highest = _extremes(values, width)
     low = np.float32(lowest)
     step = np.float32(max((highest - lowest) / (most - least), finest))
     zero, inverse = np.float32(low - least * step), 1 / step
-    errors = excess = splat(np.float32(0), RUN)
+    errors = leaning = splat(np.float32(0), RUN)  # in steps
     totals = squares = splat(np.int32(0), RUN)
     for f in range(0, width, RUN):
-        inside = lane < width - f
-        x = where(inside, load(values, f, RUN), zero)
-        level = minimum(maximum(fma(x - low, inverse, 0.5), 0), most - least)
-        code = where(inside, to_ints(level) + least, 0)
-        rounded = fma(to_floats(code), step, zero)
-        errors, excess = (
-            fma(x - rounded, x - rounded, errors),
-            fma(x - rounded, x + rounded, excess),
+        keep_rolled()
+        x = load(values, f, RUN)
+        height = x - low
+        if f + RUN > width:  # the padding gets the code 0
+            keep_rolled()
+            inside = lane_numbers(RUN) < width - f
+            x, height = where(inside, x, 0), where(inside, height, -least * step)
+        rounded = fma(height, inverse, ROUNDER)
+        lost, code = (
+            fma(height, inverse, ROUNDER - rounded),
+            bits_as_ints(rounded) + (least - ROUNDER_BITS),
         )
+        errors, leaning = fma(lost, lost, errors), fma(lost, x, leaning)
         totals, squares = totals + code, squares + code * code
         store(record, f // 4, to_bytes(code))
     facts = skip(record, (width + 3) // 4)
     size = _describe(
         facts, width, float(zero), float(step), most, lane_sum(totals), lane_sum(squares)
     )
-    blur = np.sqrt(lane_sum(errors)) * (1 + (width + 8) * ROUNDOFF) + 8 * ROUNDOFF * size + TINY
-    facts[BLUR], facts[EXCESS] = blur if size < FAR and blur < FAR else np.inf, lane_sum(excess)
+    error = np.sqrt(float(lane_sum(errors))) * step
+    blur = error * (1 + (width + 8) * ROUNDOFF) + 8 * ROUNDOFF * size + TINY
+    facts[BLUR] = blur if size < FAR and blur < FAR else np.inf
+    facts[EXCESS] = 2.0 * step * lane_sum(leaning) - error * error
 
 
 @Routine

@@ -58,7 +58,7 @@ def _dot_product(element: Any, fused: str) -> Any:
 dot_bytes, dot_shorts = _dot_product(BYTES, "vpdpbusd"), _dot_product(SHORTS, "vpdpwssd")
 
 # Adding this to a float32 below 2**22 leaves it, rounded to a whole number, in the low bits.
-ROUNDER = 1.5 * 2**23
+ROUNDER, ROUNDER_BITS = 1.5 * 2**23, 0x4B400000
 
 
 @primitive(lambda low, high: low)
