@@ -61,6 +61,7 @@ class Seeder:
         )
         self.nearest = np.empty(padded if size else 0, np.int32)
         self.benches: dict[int, Bench] = {}
+        self.room = TOGETHER  # the centres that a bench holds
         self.noise = 0.0
         if size:
             self.noise = sum(self._over_tiles(lambda *where: load_tiles(self.field, *where), 16))
@@ -74,15 +75,19 @@ class Seeder:
         masses = self.field.closest * self.field.weights
         return np.add.reduceat(masses, starts * LANES, dtype=np.float64)
 
+    def _make_room(self, centers: int) -> None:
+        if centers > self.room:
+            self.room, self.benches = round_up(centers, TOGETHER), {}
+
     def _bench(self, worker: int) -> Bench:
         if worker not in self.benches:
             length, source = self.field.depth + FACTS, self.rows.source
             self.benches[worker] = Bench(
                 aligned(tile_size(DIFFERENCES, source.width), np.float32),
                 np.empty(source.batch * source.pitch, np.float32),
-                np.empty(LANES * length + WIDTH, np.float32),
-                np.zeros(MOST_AT_ONCE * length + WIDTH, np.float32),
-                np.empty(MOST_AT_ONCE * LANES, np.float32),
+                np.empty(LANES * length + WIDTH, np.float32) if self.field.encode else NO_FLOATS,
+                np.zeros(self.room * length + WIDTH, np.float32),
+                np.empty(self.room * LANES, np.float32),
             )
         return self.benches[worker]
 
@@ -109,6 +114,7 @@ class Seeder:
         def task(bench: Bench, first: int, last: int) -> None:
             cover(self.field, bench, first, last, chosen, len(chosen), self.nearest)
 
+        self._make_room(len(chosen))
         self._over_tiles(task, len(chosen))
 
     def grow(
@@ -138,5 +144,6 @@ class Seeder:
                     count,
                 )
 
+        self._make_room(trials)
         share(run, len(cells), thread_count(self.rows.n_threads, len(cells)))
         return chosen
