@@ -323,6 +323,7 @@ CASES = [
     Case("k near n", SKLEARN, fitting(), ((100, 12, 90), (5000, 24, 4500))),
     Case("Fortran order", SKLEARN, fitting(np.asfortranarray)),
     Case("int64", SKLEARN, fitting(lambda X: np.int64(100 * X))),
+    Case("more columns than rows", SKLEARN, fitting(), ((150, 3000, 4), (900, 15_000, 7))),
     Case("a wide data frame", SKLEARN, fitting(pd.DataFrame), ((100, 2000, 5), (20_000, 2000, 20))),
     Case("10,000 fits in a loop", SKLEARN, tiny_fits, ((20, 2, 2), (100, 4, 3))),
 ]  # fmt: skip

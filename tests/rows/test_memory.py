@@ -61,7 +61,9 @@ def test_no_start_makes_the_estimator_copy(init):
     assert peak_bytes(lambda: model.fit(X, sample_weight=weights).score(X)) < INPUT_BYTES / 2
 
 
-@pytest.mark.parametrize(("shape", "effort"), [((5000, 1536), 3), ((2100, 4000), 1)])
+@pytest.mark.parametrize(
+    ("shape", "effort"), [((5000, 1536), 3), ((2100, 4000), 1), ((700, 12_000), 1)]
+)
 def test_a_projection_stays_within_the_budget(shape, effort):
     X = np.float32(inputs.make("normal", *shape))
     peak = peak_bytes(lambda: kentron.fit(X, 3, effort=effort, max_iter=2, n_threads=2))
@@ -101,12 +103,12 @@ def test_freed_arrays_do_not_stay_resident_beside_new_ones():
             return 4096 * int(open("/proc/self/statm").read().split()[1])
 
         X = np.random.default_rng(0).random((2**15, 384), np.float32)
-        Assigner(DenseRows(X)).start(np.float64(X[:4]))
+        Assigner(DenseRows(X)).start(np.float64(X[:12]))
         np.ones(30 * 2**20, np.uint8)  # after which glibc keeps smaller blocks
         blocks = [np.ones(2**23, np.uint8) for _ in range(16)]
         before = resident()
         del blocks[::2]
-        (assigner := Assigner(DenseRows(X))).start(np.float64(X[:4]))
+        (assigner := Assigner(DenseRows(X))).start(np.float64(X[:12]))
         print(resident() - before)
     """
     assert int(run_python(code).stdout) < -(2**24)

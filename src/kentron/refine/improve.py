@@ -13,6 +13,7 @@ from kentron.refine.pieces import carried_to_all, carried_to_sample, cut, repays
 from kentron.refine.projection import project, projection_for
 from kentron.refine.rounds import breed, spend
 from kentron.refine.search import Search
+from kentron.refine.span import repays_spanning, spanned
 from kentron.rows.base import SKETCH_WIDTH, Rows
 from kentron.rows.cosine import directions
 from kentron.rows.dense import DenseRows
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 # Inputs up to this size are searched whole, and are granted more cycles: less so for few clusters.
 SMALL_ROWS, SMALL_BUDGET = 25_000, 2e7
+SWAPS_WIDTH = 24  # wider rows gain less from more swaps, and most from single moves
 LEAST_BUDGET, MOST_GRANTED = 3e6, 4e8
 SAMPLE_ROWS, SAMPLE_ROWS_PER_CENTER, FEWEST_PER_CENTER = 2048, 256, 32
 LIGHT_BYTES = 2**21  # a search this small fits in the budget beside Lloyd's bounds
@@ -43,11 +45,16 @@ def improve(
     """Centres that promise to beat the run's, if the search finds any."""
     if len(run.centers) == 1:  # the others were dropped
         return None
+    k = len(run.centers)
+    if repays_spanning(rows):
+        span = spanned(rows)
+        run = run._replace(centers=span.means(labels, k))
+        centers = _search_sketch(span, run, labels, effort, rng, rough)
+        return None if centers is None else rows.means(nearest_centers(span, centers), k)
     centers = _search_sketch(rows, run, labels, effort, rng, rough)
     if isinstance(rows, DenseRows) or rows.width <= SKETCH_WIDTH:
         return centers
     # A sketch shows which clusters are missing or doubled, but not where each row belongs.
-    k = len(run.centers)
     if centers is not None:
         if rows.cosine:
             centers = directions(centers, run.centers)
@@ -78,9 +85,8 @@ def _budget(rows: Rows, run: Run, rough: bool, projected: bool) -> float:
     scan *= PROJECTED_SHARE if projected else 1
     budget = LEAST_BUDGET + scan * (0.4 + min(run.n_iter, 100) / 50)
     if rows.count <= SMALL_ROWS:
-        budget += max(
-            SMALL_BUDGET * min(k / 10, 1) ** 3, 0 if rough else min(8 * scan, MOST_GRANTED)
-        )
+        granted = SMALL_BUDGET * min(k / 10, 1) ** 3 * np.clip(SWAPS_WIDTH / rows.width, 0.2, 1)
+        budget += max(float(granted), 0 if rough else min(8 * scan, MOST_GRANTED))
     return budget
 
 
