@@ -19,7 +19,7 @@ from kentron.rows.base import Measurable
 from kentron.rows.checks import not_finite, require_directions
 from kentron.rows.cosine import cosine_slack
 from kentron.rows.dense import SAMPLE_SIZE, DenseRows
-from kentron.rows.own_centers import LEAST_KEPT, MOST_KEPT
+from kentron.rows.exact import LEAST_KEPT, MOST_KEPT
 from kentron.rows.source import Frame
 from kentron.rows.tensors import to_host
 from kentron.rows.totals import Totals

@@ -13,11 +13,11 @@ from kentron.rows.cosine import dot_scale, unit_factor
 from kentron.rows.exact import (
     LARGEST,
     SMALLEST,
+    kept_term,
     reference_distance,
     rescued_distance,
     squared_distance,
 )
-from kentron.rows.own_centers import kept_term
 from kentron.rows.stored import load_stored
 from kentron.rows.totals import EXTRA, WEIGHT, Ledger, note_loss
 

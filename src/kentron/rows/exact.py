@@ -13,6 +13,7 @@ from kentron.kernels.processor import DOUBLES
 SMALLEST, LARGEST = 2.0**-900, 2.0**1000
 # Brings differences that fell outside that range back into it.
 RESCUE = 2.0**600
+LEAST_KEPT, MOST_KEPT = 2.0**-120, 2.0**90
 
 
 @helper
@@ -127,3 +128,9 @@ def is_finite(row: Doubles, width: int) -> bool:
     while f < width and -np.inf < row[f] < np.inf:
         f += 1
     return f == width
+
+
+@helper
+def kept_term(squared: float, slack: float) -> float:
+    """A squared distance drawn into float32's range, and 0 only for a row on its centre."""
+    return min(max(squared, LEAST_KEPT), MOST_KEPT) if squared > slack else 0.0

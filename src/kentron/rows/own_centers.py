@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kentron.kernels.arrays import Doubles, Floats, Ints
-from kentron.kernels.jit import Routine, helper, invoke, kernel
+from kentron.kernels.jit import Routine, invoke, kernel
 from kentron.kernels.lanes import (
     cast_like,
     fma,
@@ -23,12 +23,11 @@ from kentron.kernels.lanes import (
 from kentron.kernels.memory import address_of, prefetch, skip, stack
 from kentron.kernels.primitive import keep_rolled
 from kentron.kernels.structs import struct
-from kentron.rows.exact import LARGEST, SMALLEST, squared_distance
+from kentron.rows.exact import LARGEST, SMALLEST, kept_term, squared_distance
 from kentron.rows.passes import Table
 from kentron.rows.source import MAX_BATCH, NARROW, Source, read_batch
 from kentron.rows.stored import UNIT, load_stored, stored_code, stored_size
 
-LEAST_KEPT, MOST_KEPT = 2.0**-120, 2.0**90
 READ_AHEAD = 2048  # bytes
 
 
@@ -89,12 +88,6 @@ def _measure(
                 gap = where(inside, values * factor * factor - load_where(center, done, inside), 0)
                 squares = fma(gap, gap, squares)
             out[r] = lane_sum(squares)
-
-
-@helper
-def kept_term(squared: float, slack: float) -> float:
-    """A squared distance drawn into float32's range, and 0 only for a row on its centre."""
-    return min(max(squared, LEAST_KEPT), MOST_KEPT) if squared > slack else 0.0
 
 
 @kernel
