@@ -48,6 +48,13 @@ def steps(rows, centers, limits, count=3):
         totals.add(assigner.step(centers))
 
 
+@pytest.mark.parametrize("kind", inputs.MAKERS)
+def test_wide_rows_with_few_centers_get_the_cheapest_labels(kind):
+    X, limits = inputs.make(kind, 150, 515), limits_with(1, 1, 150, 3)
+    for centers, labels in steps(open_rows(X), X[:3].copy(), limits):
+        assert_cheapest(X, centers, None, labels, limits)
+
+
 @given(SMALL, SLACK, SLACK, st.booleans())
 def test_the_cost_is_that_of_the_exact_solver(problem, below, above, weighted):
     X, weights = problem.rows(), None
